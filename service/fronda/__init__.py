@@ -1,0 +1,1 @@
+"""Universal Dependencies parsing with LoRA adapters."""

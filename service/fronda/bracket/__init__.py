@@ -1,0 +1,1 @@
+"""The bracket method: a LLaMA writes the tree, and a grammar keeps it valid."""

@@ -1,0 +1,1 @@
+"""The queue of sentences and the worker that steps the models."""

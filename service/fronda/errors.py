@@ -1,0 +1,51 @@
+"""Errors with a message for people. The HTTP app maps them to statuses, the commands to exit codes."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class FrondaError(Exception):
+    """Something that the user can understand and put right."""
+
+
+class InputError(FrondaError):
+    """The input or an option is wrong."""
+
+
+class SentenceTooLong(InputError):
+    """One sentence is more than the model can take."""
+
+
+class RequestTooLarge(FrondaError):
+    """The request as a whole is over a limit."""
+
+
+class QueueFull(FrondaError):
+    """The request is fine, but there is no room for it now."""
+
+    def __init__(self, retry_after: int) -> None:
+        super().__init__(f"the queue is full; try again in {retry_after} s")
+        self.retry_after = retry_after
+
+
+class Unavailable(FrondaError):
+    """The parser is shutting down, or its engine is dead."""
+
+
+class ModelError(FrondaError):
+    """A model cannot be loaded."""
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Whether Python, CUDA or torch's CPU allocator ran out. The last has no exception of its own."""
+    return isinstance(error, MemoryError) or (
+        isinstance(error, RuntimeError) and any(s in str(error) for s in ("out of memory", "allocate memory"))
+    )
+
+
+def first_problem(error: "ValidationError") -> str:
+    """The first of pydantic's complaints, on one line."""
+    problem = error.errors()[0]
+    return ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))

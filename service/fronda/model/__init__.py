@@ -1,0 +1,1 @@
+"""Adapter folders, their bases, and packed attention over a shared cache."""

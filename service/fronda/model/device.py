@@ -1,0 +1,31 @@
+"""Where a model runs, and in what precision."""
+
+from dataclasses import dataclass
+
+import torch
+
+from fronda.errors import ModelError
+
+
+@dataclass(frozen=True)
+class Placement:
+    device: torch.device
+    dtype: torch.dtype
+    packed: bool
+    """Whether NF4 weights stay in 4 bits, with LoRA beside them. A CPU is faster on a dequantised copy."""
+
+    @classmethod
+    def choose(cls, device: str = "auto", dtype: str = "auto") -> "Placement":
+        if device == "auto":
+            device = "cuda" if torch.cuda.is_available() else "cpu"
+        kind, _, index = device.partition(":")
+        if kind not in ("cpu", "cuda") or (index and not index.isdecimal()):
+            raise ModelError(f"unknown device {device!r}; use auto, cpu, cuda or cuda:N")
+        if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
+            raise ModelError(f"device {device} is not available: torch finds no such GPU")
+        if dtype == "auto" and kind == "cuda":
+            dtype = "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
+        elif dtype == "auto":
+            features = torch.cpu.get_capabilities()
+            dtype = "bfloat16" if features.get("avx512_bf16") or features.get("amx_bf16") else "float32"
+        return cls(torch.device(device), getattr(torch, dtype), packed=kind == "cuda")

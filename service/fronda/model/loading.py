@@ -1,0 +1,74 @@
+"""Loading a base in NF4 and putting an adapter on it."""
+
+import logging
+import warnings
+from pathlib import Path
+
+import torch
+import transformers
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
+
+from fronda.errors import ModelError
+from fronda.model.device import Placement
+from fronda.model.manifest import Quantization
+
+# On import, bitsandbytes warns that it may not fetch a kernel from the hub. We do not want that kernel.
+logging.getLogger("bitsandbytes.backends.cpu.ops").setLevel(logging.ERROR)
+transformers.logging.disable_progress_bar()
+
+import bitsandbytes as bnb  # noqa: E402
+import peft  # noqa: E402
+
+
+def load_tokenizer(base: str, revision: str | None) -> transformers.PreTrainedTokenizerBase:
+    return AutoTokenizer.from_pretrained(base, revision=revision)
+
+
+def load_base(
+    base: str, revision: str | None, quantization: Quantization, placement: Placement
+) -> transformers.PreTrainedModel:
+    """A frozen LLaMA that computes the same function whether its NF4 weights are packed or not."""
+    config = AutoConfig.from_pretrained(base, revision=revision)
+    if config.model_type != "llama":
+        raise ModelError(f"wrong base: {base} is a {config.model_type} model, not a LLaMA")
+    in_4_bits = None
+    if quantization == "nf4" and placement.packed:
+        in_4_bits = BitsAndBytesConfig(
+            load_in_4bit=True,
+            bnb_4bit_quant_type="nf4",
+            bnb_4bit_use_double_quant=True,
+            bnb_4bit_compute_dtype=placement.dtype,
+        )
+    model = AutoModelForCausalLM.from_pretrained(
+        base,
+        revision=revision,
+        dtype=placement.dtype,
+        device_map={"": placement.device},
+        quantization_config=in_4_bits,
+    ).requires_grad_(False)
+    for layer in model.model.modules():
+        if isinstance(layer, bnb.nn.Linear4bit):
+            # Otherwise an evaluation on a CPU repacks the weights, and gradients are zero ever after.
+            layer.support_avx512bf16_for_cpu = False
+        elif isinstance(layer, torch.nn.Linear) and quantization == "nf4":
+            nf4 = bnb.functional.quantize_4bit(layer.weight.data, quant_type="nf4", compress_statistics=True)
+            layer.weight.data = bnb.functional.dequantize_4bit(*nf4)
+    return model.eval()
+
+
+def add_adapter(model: torch.nn.Module, path: Path, name: str = "default") -> peft.PeftModel:
+    """Put the LoRA weights in `path` on a base, or beside the adapters that it has, and check the fit."""
+    config = peft.LoraConfig.from_pretrained(str(path))
+    weights = peft.load_peft_weights(str(path), device="cpu")
+    with warnings.catch_warnings(action="ignore"):  # about the base's name, and about ties to lm_head
+        if isinstance(model, peft.PeftModel):
+            model.add_adapter(name, config)
+        else:
+            model = peft.PeftModel(model, config, name)
+        expected = peft.get_peft_model_state_dict(model, adapter_name=name, save_embedding_layers=False)
+    # peft also saves the frozen lm_head beside a LoRA on it. The base has those weights already.
+    weights = {key: tensor for key, tensor in weights.items() if ".base_layer." not in key}
+    if {key: t.shape for key, t in weights.items()} != {key: t.shape for key, t in expected.items()}:
+        raise ModelError("wrong base: the adapter's weights do not fit the layers of its base")
+    peft.set_peft_model_state_dict(model, weights, name)
+    return model

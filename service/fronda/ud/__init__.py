@@ -1,0 +1,1 @@
+"""Universal Dependencies trees and the ways to write them down."""

@@ -1,0 +1,64 @@
+"""A run's progress, by steps or by time, and the learning rate and checkpoints that follow from it."""
+
+import json
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import TrainerCallback
+
+from fronda_trainer.recipe import Training
+
+_NOTE = "clock.json"  # Written last, so a checkpoint that has one is whole.
+_LOG_SECONDS = 60
+
+
+class Clock(TrainerCallback):
+    def __init__(self, training: Training, max_minutes: float | None, work: Path) -> None:
+        self._training = training
+        self._budget = max_minutes * 60 if max_minutes else float("inf")
+        self.seconds = self.progress = 0.0
+        self.checkpoint: Path | None = None
+        """The last whole checkpoint in `work`, which the run goes on from."""
+        for note in work.glob(f"checkpoint-*/{_NOTE}"):
+            seconds, progress = json.loads(note.read_text())
+            if seconds > self.seconds:
+                self.seconds, self.progress, self.checkpoint = seconds, progress, note.parent
+        self._saved = self._logged = self.seconds
+        self._began = 0.0
+
+    def rate(self, _step: int) -> float:
+        """The share of the learning rate to use now: a linear rise, then a linear fall to the end."""
+        warmup = self._training.warmup
+        return self.progress / warmup if self.progress < warmup else (1 - self.progress) / (1 - warmup)
+
+    def on_train_begin(self, *_: Any, **__: Any) -> None:
+        self._began = time.monotonic() - self.seconds
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        seconds = torch.tensor(time.monotonic() - self._began, device=args.device)
+        if torch.distributed.is_initialized():  # Every process must decide alike.
+            torch.distributed.broadcast(seconds, 0)
+        self.seconds = seconds.item()
+        self.progress = min(1.0, max(state.global_step / state.max_steps, self.seconds / self._budget))
+        done = control.should_training_stop = self.progress >= 1
+        if done or self.seconds - self._saved >= self._training.checkpoint_minutes * 60:
+            control.should_save = control.should_evaluate = True
+            self._saved = self.seconds
+        if done or state.global_step == 1 or self.seconds - self._logged >= _LOG_SECONDS:
+            control.should_log = True
+            self._logged = self.seconds
+
+    def on_save(self, args: Any, state: Any, *_: Any, **__: Any) -> None:
+        if state.is_world_process_zero:
+            draft = Path(args.output_dir, f"checkpoint-{state.global_step}", _NOTE + ".part")
+            draft.write_text(json.dumps([self.seconds, self.progress]))
+            draft.rename(draft.with_name(_NOTE))
+
+    def on_log(self, args: Any, state: Any, *_: Any, logs: dict[str, float], **__: Any) -> None:
+        for key, name in (("loss", "loss"), ("eval_loss", "dev loss")):
+            if key in logs and state.is_world_process_zero:
+                where = f"{self.progress:4.0%}  {self.seconds / 60:5.1f} min  step {state.global_step}"
+                print(f"{where}  {name} {logs[key]:.4f}", file=sys.stderr, flush=True)

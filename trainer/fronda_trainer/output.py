@@ -1,0 +1,67 @@
+"""The output folder. A run works beside it, and only a finished adapter is ever moved into it."""
+
+import os
+import shutil
+from pathlib import Path
+
+from fronda.errors import InputError
+from fronda.model.folder import PEFT_CONFIG, SEGMENTERS
+
+
+class Output:
+    def __init__(self, path: Path, overwrite: bool) -> None:
+        self.path = path.resolve()
+        self.work = self.path.with_name(self.path.name + ".work")
+        self._overwrite = overwrite
+        self._replaced = self.work / "replaced"
+        if self._replaced.exists() and not self.path.exists():  # killed between the renames of `publish`
+            self._replaced.rename(self.path)
+        self._check()
+
+    def _check(self) -> None:
+        if os.path.ismount(self.path):
+            raise InputError(f"{self.path} is a mount point; give a folder inside it as --out")
+        if (self.path / PEFT_CONFIG).exists():
+            if not self._overwrite:
+                raise InputError(f"{self.path} holds an adapter already; give --overwrite or another --out")
+        elif self.path.exists() and any(entry.name != SEGMENTERS for entry in self.path.iterdir()):
+            raise InputError(f"{self.path} is not empty, and not an adapter folder; give another --out")
+
+    def claim(self, fingerprint: str) -> None:
+        """Take the work folder for a run, unless another run's checkpoints lie there."""
+        note = self.work / "fingerprint"
+        if note.exists() and note.read_text() == fingerprint:
+            return
+        if any(self.work.glob("checkpoint-*")):
+            raise InputError(
+                f"{self.work} holds a run with other settings or data; repeat its command, or delete the folder"
+            )
+        if self.work.exists() and not note.exists() and any(self.work.iterdir()):
+            raise InputError(f"{self.work} is needed for checkpoints, but it holds other files")
+        self.work.mkdir(parents=True, exist_ok=True)
+        note.write_text(fingerprint)
+
+    def stage(self) -> Path:
+        """A folder to write the adapter in. It starts with all that the output has, such as segmenters."""
+        staged = self.work / "staged" / self.path.name
+        shutil.rmtree(staged, ignore_errors=True)
+        if self.path.exists():
+            shutil.copytree(self.path, staged)
+        staged.mkdir(parents=True, exist_ok=True)
+        return staged
+
+    def publish(self, staged: Path) -> None:
+        self._check()
+        for file in filter(Path.is_file, staged.rglob("*")):
+            flush(file)
+        shutil.rmtree(self._replaced, ignore_errors=True)
+        if self.path.exists():
+            self.path.rename(self._replaced)
+        staged.rename(self.path)
+        shutil.rmtree(self.work)
+
+
+def flush(file: Path) -> None:
+    """Wait for a file to reach the disk, where a full one may only now say so."""
+    with file.open("ab") as handle:
+        os.fsync(handle.fileno())
