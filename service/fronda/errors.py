@@ -1,5 +1,6 @@
 """Errors with a message for people. The HTTP app maps them to statuses, the commands to exit codes."""
 
+import traceback
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -36,6 +37,15 @@ class Unavailable(FrondaError):
 
 class ModelError(FrondaError):
     """A model cannot be loaded."""
+
+
+class ParseFailed(FrondaError):
+    """A fault of ours, which the log has the trace of."""
+
+
+def trace(error: BaseException) -> str:
+    """A traceback for the log. The error's message is left out, since it may quote a user's text."""
+    return "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__
 
 
 def is_out_of_memory(error: BaseException) -> bool:

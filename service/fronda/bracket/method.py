@@ -1,0 +1,82 @@
+"""The bracket method as the engine sees it: sentences become jobs, and a step scores their next tokens."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from fronda.bracket import prompt as prompts
+from fronda.bracket.beams import Beam
+from fronda.bracket.grammar import Grammar, Spelling
+from fronda.bracket.job import BracketJob
+from fronda.bracket.lattice import Lattice, RawLattice
+from fronda.bracket.vocabulary import Vocabulary
+from fronda.engine.method import Task
+from fronda.errors import SentenceTooLong
+from fronda.model.attention import Packing
+from fronda.model.cache import Cache
+from fronda.model.loading import load_tokenizer
+from fronda.model.manifest import Manifest
+from fronda.model.network import Network
+
+
+class BracketMethod:
+    def __init__(self, manifest: Manifest, network: Network, cache: Cache) -> None:
+        self._manifest, self._network, self._cache = manifest, network, cache
+        self._vocabulary = Vocabulary(load_tokenizer(manifest.base, manifest.revision))
+        self._spelling = Spelling(self._vocabulary, manifest.labels)
+        self.memory = cache.capacity
+        self.step_tokens = 512 if network.placement.device.type == "cpu" else 2048
+
+    @property
+    def memory_used(self) -> int:
+        return self._cache.used
+
+    def prepare(self, task: Task) -> BracketJob:
+        prompt = self._vocabulary.encode(prompts.question(self._manifest.prompt, task.sentence, task.raw))
+        positions = self._network.body.config.max_position_embeddings
+        if 2 * len(prompt) > positions:  # The tree repeats every word.
+            raise SentenceTooLong(f"it has {len(prompt)} tokens, and the model reads at most {positions // 2}")
+        lattice = (RawLattice if task.raw else Lattice)(self._manifest, task.sentence)
+        job = BracketJob(task, lattice, Grammar(self._spelling, lattice), prompt, self._cache)
+        if job.memory > self.memory:
+            raise SentenceTooLong(
+                f"at this beam size it needs {job.memory} slots of the cache, which has {self.memory}"
+            )
+        return job
+
+    @torch.inference_mode()
+    def forward(self, jobs: Sequence[BracketJob]) -> list[list[list[float]]]:
+        """For each job and each of its due beams, the log-probability of each move."""
+        beams = [beam for job in jobs for beam in job.due]
+        tokens, positions, slots, ends = list[int](), list[int](), list[int](), list[int]()
+        for beam in beams:
+            read = len(beam.slots) - len(beam.fresh)
+            tokens += beam.fresh
+            positions += range(read, len(beam.slots))
+            slots += beam.slots[read:]
+            ends.append(len(tokens) - 1)
+        packing = Packing([job.view() for job in jobs], self._network.body, self._cache, slots)
+        scores = iter(self._scores(self._network.run(tokens, positions, packing)[ends], beams))
+        return [[next(scores) for _ in job.due] for job in jobs]
+
+    def probe(self) -> None:
+        self._network.probe()
+
+    def _scores(self, hidden: torch.Tensor, beams: list[Beam]) -> list[list[float]]:
+        """Probabilities are shares of a beam's moves and of all brackets and labels, allowed or not.
+
+        So a beam pays when the grammar keeps the model from the structure that it wanted.
+        """
+        structure = self._spelling.structure
+        columns = {token: column for column, token in enumerate(structure)}
+        moves = [[columns.setdefault(token, len(columns)) for token in beam.moves] for beam in beams]
+        logits = self._network.logits(hidden, list(columns)).cpu()
+        if not logits.isfinite().all():
+            raise FloatingPointError("the model's scores are not finite")
+        counted = np.zeros(logits.shape, bool)
+        counted[:, : len(structure)] = True
+        for row, allowed in zip(counted, moves):
+            row[allowed] = True
+        scores = logits.masked_fill_(~torch.from_numpy(counted), -torch.inf).log_softmax(-1).numpy()
+        return [row[allowed].tolist() for row, allowed in zip(scores, moves)]

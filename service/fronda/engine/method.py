@@ -1,0 +1,58 @@
+"""All that the engine knows of a parsing method."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from fronda.ud.sentence import Sentence
+
+
+@dataclass(frozen=True)
+class Task:
+    """One sentence, and how to parse it."""
+
+    sentence: Sentence
+    lang: str | None = None
+    beam_size: int = 1
+    n_best: int = 1
+    raw: bool = False
+    """The model finds the words itself; the sentence's tokens are only a proposal."""
+    keep_heads: bool = False
+
+
+class Job(Protocol):
+    """A sentence while it is being parsed."""
+
+    memory: int
+    """The most of its method's memory that it can come to hold."""
+
+    @property
+    def tokens(self) -> int:
+        """How many it adds to the next step."""
+
+    def start(self) -> None: ...
+
+    def advance(self, output: Any) -> Sentence | None:
+        """Take the job's share of a step's output. Return the sentence once it has its tree."""
+
+    def release(self) -> None:
+        """Give back whatever the job holds, finished or not."""
+
+
+class Method(Protocol):
+    memory: int
+    """How much the running jobs may be promised, in slots of the cache."""
+    step_tokens: int
+    """How many tokens make a full step."""
+
+    @property
+    def memory_used(self) -> int: ...
+
+    def prepare(self, task: Task) -> Job:
+        """Raise InputError if the task can never be done. Unlike the rest, this runs in callers' threads."""
+
+    def forward(self, jobs: Sequence[Any]) -> Sequence[Any]:
+        """One pass of the model, and an output for each job. It changes no job, so it can be repeated."""
+
+    def probe(self) -> None:
+        """Raise if the device no longer works."""
