@@ -1,1 +1,19 @@
-"""Universal Dependencies parsing with LoRA adapters."""
+"""Universal Dependencies parsing with LoRA adapters: `Parser().parse("Il treno parte.")`."""
+
+from typing import TYPE_CHECKING, Any
+
+from fronda.errors import FrondaError
+from fronda.ud.sentence import Sentence, Token, Word
+
+if TYPE_CHECKING:
+    from fronda.parser import Parser
+
+__all__ = ["FrondaError", "Parser", "Sentence", "Token", "Word"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "Parser":  # It brings torch, which takes seconds to import.
+        from fronda.parser import Parser
+
+        return Parser
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,6 +1,8 @@
 """Errors with a message for people. The HTTP app maps them to statuses, the commands to exit codes."""
 
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -41,6 +43,17 @@ class ModelError(FrondaError):
 
 class ParseFailed(FrondaError):
     """A fault of ours, which the log has the trace of."""
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Make what goes wrong with a user's file name that file."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}, {error}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{name} is not UTF-8; save it in that encoding") from None
 
 
 def trace(error: BaseException) -> str:

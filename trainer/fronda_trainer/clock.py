@@ -26,6 +26,7 @@ class Clock(TrainerCallback):
             seconds, progress = json.loads(note.read_text())
             if seconds > self.seconds:
                 self.seconds, self.progress, self.checkpoint = seconds, progress, note.parent
+        self.steps = int(self.checkpoint.name.partition("-")[2]) if self.checkpoint else 0
         self._saved = self._logged = self.seconds
         self._began = 0.0
 
@@ -41,7 +42,7 @@ class Clock(TrainerCallback):
         seconds = torch.tensor(time.monotonic() - self._began, device=args.device)
         if torch.distributed.is_initialized():  # Every process must decide alike.
             torch.distributed.broadcast(seconds, 0)
-        self.seconds = seconds.item()
+        self.seconds, self.steps = seconds.item(), state.global_step
         self.progress = min(1.0, max(state.global_step / state.max_steps, self.seconds / self._budget))
         done = control.should_training_stop = self.progress >= 1
         if done or self.seconds - self._saved >= self._training.checkpoint_minutes * 60:

@@ -1,11 +1,10 @@
 """`fronda-train fit`: QLoRA on a LLaMA base, from treebanks to an adapter folder."""
 
-import hashlib
+import gc
 import os
 import random
 import sys
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -14,33 +13,12 @@ from transformers import set_seed
 from fronda.bracket.vocabulary import Vocabulary
 from fronda.errors import InputError
 from fronda.model.device import Placement
-from fronda.model.folder import Adapter, loading
+from fronda.model.folder import loading
 from fronda.model.loading import add_adapter, load_base, load_tokenizer, peft
-from fronda.model.manifest import Manifest
-from fronda.ud.sentence import Sentence
-from fronda_trainer import examples, loop
+from fronda_trainer import examples, loop, saving
 from fronda_trainer.clock import Clock
 from fronda_trainer.output import Output
-from fronda_trainer.recipe import Recipe
-from fronda_trainer.treebank import Treebank
-
-
-@dataclass(frozen=True)
-class Run:
-    recipe: Recipe
-    train: list[Treebank]
-    dev: list[Treebank]
-    languages: list[str]
-    start: Adapter | None = None
-    max_minutes: float | None = None
-
-    def fingerprint(self, processes: int) -> str:
-        """Equal for two runs only if one can go on from the other's checkpoint."""
-        start = self.start and self.start.path.resolve()
-        digest = hashlib.sha256(repr((self.recipe, start, self.max_minutes, processes)).encode())
-        for treebank in self.train:
-            digest.update(treebank.path.read_bytes())
-        return digest.hexdigest()
+from fronda_trainer.run import Run
 
 
 def fit(run: Run, output: Output, placement: Placement, compiled: bool = False) -> None:
@@ -49,8 +27,9 @@ def fit(run: Run, output: Output, placement: Placement, compiled: bool = False) 
         placement = replace(placement, device=torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))))
     arguments = loop.arguments(training, placement, output.work)
     arguments._n_gpu = min(arguments.n_gpu, 1)  # More GPUs take more processes; 4-bit layers cannot be copied.
+    processes = arguments.world_size
     with arguments.main_process_first(local=False):
-        output.claim(run.fingerprint(arguments.world_size))
+        output.claim(run.fingerprint(processes))
 
     def say(message: str) -> None:
         if arguments.process_index == 0:
@@ -68,7 +47,7 @@ def fit(run: Run, output: Output, placement: Placement, compiled: bool = False) 
     if not pairs or not dev_pairs:
         raise InputError(f"every {'dev' if pairs else 'training'} sentence is too long; raise max_tokens")
     batches = [
-        batch for _ in range(training.epochs) for batch in examples.epoch(pairs, training, rng, arguments.world_size)
+        batch for _ in range(training.epochs) for batch in examples.epoch(pairs, training, rng, processes)
     ]
 
     model = _trainable(run, placement, compiled)
@@ -80,9 +59,25 @@ def fit(run: Run, output: Output, placement: Placement, compiled: bool = False) 
         trainer._load_from_checkpoint(str(clock.checkpoint))
     else:
         trainer.train(resume_from_checkpoint=clock.checkpoint and str(clock.checkpoint))
+    is_first = arguments.process_index == 0
     if torch.distributed.is_initialized():
+        torch.distributed.barrier()
         torch.distributed.destroy_process_group()
-    #SAVE
+    if not is_first:
+        return
+
+    staged, manifest = output.stage(), saving.manifest_of(run)
+    saving.write_adapter(model, manifest, run, staged)
+    del model, trainer  # The base is loaded again for the scores, and a GPU may not hold two.
+    gc.collect()
+    epochs = min(1, clock.steps * training.accumulation * processes / len(batches)) * training.epochs
+    history = (
+        f"Trained {f'on from {run.start.name} ' if run.start else ''}for {clock.seconds / 60:.0f} minutes: "
+        f"{clock.steps} steps, {epochs:.2f} epochs. {len(train) - len(pairs)} sentences were left out as too long."
+    )
+    print(saving.write_card(manifest, run, staged, placement, history))
+    output.publish(staged)
+    print(f"wrote {output.path}")
 
 
 def _trainable(run: Run, placement: Placement, compiled: bool) -> Any:
@@ -110,13 +105,3 @@ def _trainable(run: Run, placement: Placement, compiled: bool) -> Any:
         for layer in base.model.layers:
             layer.compile(dynamic=True)
     return model
-
-
-def _manifest(run: Run, sentences: list[Sentence]) -> Manifest:
-    known = run.start.manifest if run.start else None
-    return Manifest(
-        **run.recipe.model_dump(include={"method", "base", "revision", "quantization", "prompt", "license"}),
-        labels=sorted(examples.labels(sentences).union(known.labels if known else ())),
-        languages=sorted({*run.languages, *(known.languages if known else ())}),
-        multiwords=(known.multiwords if known else {}) | examples.multiwords(sentences),
-    )

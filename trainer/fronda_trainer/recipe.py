@@ -1,5 +1,6 @@
 """Recipes: the settings of a training run, in TOML."""
 
+import json
 import tomllib
 from pathlib import Path
 from typing import Literal
@@ -7,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
 
 from fronda.errors import InputError, first_problem
+from fronda.model.folder import PEFT_CONFIG, Adapter
 from fronda.model.manifest import Prompt, Quantization
 
 BUILT_IN = Path(__file__).parent / "recipes"
@@ -62,3 +64,22 @@ class Recipe(_Section):
             raise InputError(f"{path}: {first_problem(error)}") from None
         except ValueError as error:
             raise InputError(f"{path}: not TOML in UTF-8: {error}") from None
+
+    def on(self, base: str | None, start: Adapter | None) -> "Recipe":
+        """The recipe with another base, or with all that an adapter to go on from has settled."""
+        changes: dict[str, object] = {}
+        if start:
+            if start.manifest.method != self.method:
+                raise InputError(f"{start.name} is a {start.manifest.method} model, and the recipe is not")
+            lora = json.loads((start.path / PEFT_CONFIG).read_bytes())
+            changes = {name: getattr(start.manifest, name) for name in ("base", "revision", "quantization", "prompt")}
+            modules = lora["target_modules"]
+            changes["lora"] = Lora(
+                rank=lora["r"],
+                alpha=lora["lora_alpha"],
+                dropout=lora.get("lora_dropout", 0),
+                modules=[modules] if isinstance(modules, str) else sorted(modules),
+            )
+        if base and base != changes.get("base", self.base):
+            changes |= {"base": str(Path(base).resolve()) if Path(base).is_dir() else base, "revision": None}
+        return self.model_copy(update=changes)

@@ -4,42 +4,35 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from fronda.errors import InputError
+from fronda.errors import InputError, reading
 from fronda.ud import conllu, tree
 from fronda.ud.sentence import Sentence
 
-_LANGUAGE = re.compile(r"([a-z]{2,3})[_.-]")
+_LANGUAGE = re.compile(r"([a-z]{2,3})_")
 _RELATION = re.compile(r"[a-z]+(:[a-z0-9_]+)*")
 
 
 @dataclass(frozen=True)
 class Treebank:
     path: Path
+    lang: str
     sentences: list[Sentence]
 
     @classmethod
-    def read(cls, path: Path) -> "Treebank":
-        try:
-            with path.open(encoding="utf-8-sig") as lines:
-                sentences = [_checked(sentence) for sentence in conllu.read(lines)]
-        except InputError as error:
-            raise InputError(f"{path}, {error}") from None
-        except UnicodeDecodeError:
-            raise InputError(f"{path} is not UTF-8; save it in that encoding") from None
+    def read(cls, path: Path, lang: str | None = None) -> "Treebank":
+        """The language is `lang`, or else the start of the file's name, as in UD's `it_isdt-ud-train.conllu`."""
+        with reading(str(path)), path.open(encoding="utf-8-sig") as lines:
+            sentences = [_checked(sentence) for sentence in conllu.read(lines)]
         if not sentences:
             raise InputError(f"{path} has no sentences")
-        return cls(path, sentences)
+        code = _LANGUAGE.fullmatch(f"{lang}_") if lang else _LANGUAGE.match(path.name)
+        if not code:
+            raise InputError(f"cannot tell the language of {path}: name it like it_..., or give --lang it")
+        return cls(path, code[1], sentences)
 
     @property
     def words(self) -> int:
         return sum(len(sentence.words) for sentence in self.sentences)
-
-    def language(self, given: str | None) -> str:
-        """`given`, or else the start of the file's name, as in UD's `it_isdt-ud-train.conllu`."""
-        match = _LANGUAGE.fullmatch(f"{given}_") if given else _LANGUAGE.match(self.path.name)
-        if not match:
-            raise InputError(f"cannot tell the language of {self.path}: name it like it_..., or give --lang it")
-        return match[1]
 
 
 def _checked(sentence: Sentence) -> Sentence:

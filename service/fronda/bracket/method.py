@@ -25,6 +25,8 @@ class BracketMethod:
         self._manifest, self._network, self._cache = manifest, network, cache
         self._vocabulary = Vocabulary(load_tokenizer(manifest.base, manifest.revision))
         self._spelling = Spelling(self._vocabulary, manifest.labels)
+        self._positions = network.body.config.max_position_embeddings
+        self.max_words = min(manifest.max_words, self._positions // 8)  # A word takes about eight tokens.
         self.memory = cache.capacity
         self.step_tokens = 512 if network.placement.device.type == "cpu" else 2048
 
@@ -32,11 +34,13 @@ class BracketMethod:
     def memory_used(self) -> int:
         return self._cache.used
 
+    def trees(self, beam_size: int, n_best: int) -> int:
+        return max(beam_size, n_best)
+
     def prepare(self, task: Task) -> BracketJob:
         prompt = self._vocabulary.encode(prompts.question(self._manifest.prompt, task.sentence, task.raw))
-        positions = self._network.body.config.max_position_embeddings
-        if 2 * len(prompt) > positions:  # The tree repeats every word.
-            raise SentenceTooLong(f"it has {len(prompt)} tokens, and the model reads at most {positions // 2}")
+        if len(prompt) > (most := self._positions // 2):  # The tree repeats every word.
+            raise SentenceTooLong(f"it has {len(prompt)} tokens, and the model reads at most {most}")
         lattice = (RawLattice if task.raw else Lattice)(self._manifest, task.sentence)
         job = BracketJob(task, lattice, Grammar(self._spelling, lattice), prompt, self._cache)
         if job.memory > self.memory:

@@ -43,7 +43,7 @@ class Engine:
         with self._lock:
             self._check_room(self._lanes[model], work)
 
-    def submit(self, model: str, jobs: Sequence[tuple[Job, int]]) -> Future[list[Sentence]]:
+    def submit(self, model: str, jobs: Sequence[tuple[Job, int]], bounded: bool = True) -> Future[list[Sentence]]:
         """Queue all the jobs, each with its work, or none. Cancelling the future stops them."""
         lane = self._lanes[model]
         order = Order(time.monotonic(), sum(work for _, work in jobs), size=len(jobs))
@@ -51,7 +51,7 @@ class Engine:
         # The longest go first, so that a request does not end with one sentence running alone.
         order.waiting.extend(sorted(tickets, key=lambda ticket: -ticket.work))
         with self._lock:
-            self._check_room(lane, order.work)
+            self._check_room(lane, order.work if bounded else None)
             lane.orders.add(order)
         order.future.add_done_callback(lambda _: self._forget(lane, order))
         if jobs:
@@ -83,11 +83,10 @@ class Engine:
         if threading.current_thread() is not self._worker:
             self._worker.join(5)  # A step that runs while Python exits aborts the process.
 
-    def _check_room(self, lane: Lane, work: int) -> None:
+    def _check_room(self, lane: Lane, work: int | None) -> None:
         if self.fault:
             raise Unavailable(self.fault)
-        excess = sum(order.work for order in lane.orders) + work - lane.most_work
-        if lane.orders and excess > 0:
+        if work and lane.orders and (excess := sum(o.work for o in lane.orders) + work - lane.most_work) > 0:
             raise QueueFull(lane.seconds_for(excess))
 
     def _forget(self, lane: Lane, order: Order) -> None:

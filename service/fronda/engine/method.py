@@ -40,6 +40,7 @@ class Job(Protocol):
 
 
 class Method(Protocol):
+    max_words: int
     memory: int
     """How much the running jobs may be promised, in slots of the cache."""
     step_tokens: int
@@ -47,6 +48,9 @@ class Method(Protocol):
 
     @property
     def memory_used(self) -> int: ...
+
+    def trees(self, beam_size: int, n_best: int) -> int:
+        """How many trees are searched for each sentence."""
 
     def prepare(self, task: Task) -> Job:
         """Raise InputError if the task can never be done. Unlike the rest, this runs in callers' threads."""

@@ -46,6 +46,10 @@ class _Line:
         self.running: dict[Ticket, None] = {}  # a set that keeps its order
         self.memory = 0
 
+    @property
+    def next(self) -> Ticket:
+        return self.orders[0].waiting[0]
+
 
 class Scheduler:
     def __init__(self, memory: int) -> None:
@@ -91,8 +95,8 @@ class Scheduler:
                 return batch
             batch.append(ticket)
             budget -= ticket.job.tokens
-        while self._fits(line) and not self._must_yield(line, other):
-            if batch and line.orders[0].waiting[0].job.tokens > budget:
+        while line.orders and self._may_start(line, other):
+            if batch and line.next.job.tokens > budget:
                 break
             order = line.orders.popleft()
             ticket = order.waiting.popleft()
@@ -105,24 +109,14 @@ class Scheduler:
             budget -= ticket.job.tokens
         return batch
 
-    def _fits(self, line: _Line) -> bool:
-        """Whether the line has a next sentence, and the memory can see it through."""
-        if not line.orders:
-            return False
-        needed = line.orders[0].waiting[0].job.memory
+    def _may_start(self, line: _Line, other: _Line) -> bool:
+        """Whether the memory can see the line's next sentence through, without starving the other line."""
+        needed = line.next.job.memory
         if line.running and line.memory + needed > _MEMORY_SHARE * self._memory:
             return False
-        return self._short.memory + self._long.memory + needed <= self._memory
-
-    def _must_yield(self, line: _Line, other: _Line) -> bool:
-        """A line stops taking memory while the other has nothing running, and cannot start for lack of it."""
-        if not other.orders or other.running:
-            return False
-        if line.running:
-            return not self._fits(other)
-        return other.orders[0].placed < line.orders[0].placed and (
-            other.orders[0].waiting[0].job.memory + line.orders[0].waiting[0].job.memory > self._memory
-        )
+        if other.orders and not other.running and (line.running or other.next.order.placed < line.next.order.placed):
+            needed += other.next.job.memory
+        return line.memory + other.memory + needed <= self._memory
 
 
 def _tokens(tickets: Iterable[Ticket]) -> int:

@@ -1,0 +1,123 @@
+"""`Parser`: a request in, sentences with trees out. HTTP, the commands and scoring all go through it."""
+
+import os
+import weakref
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from fronda import intake
+from fronda.catalog import Catalog, Model
+from fronda.engine.engine import Engine
+from fronda.engine.lane import Lane, Listener
+from fronda.engine.method import Job, Task
+from fronda.errors import InputError, SentenceTooLong
+from fronda.model.device import Placement
+from fronda.request import Request
+from fronda.settings import Settings
+from fronda.text.segmenter import Segmenter
+from fronda.text.splitting import split
+from fronda.ud.sentence import Sentence
+
+Source = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Submission:
+    """A request that is in the queue."""
+
+    model: str
+    lang: str | None
+    future: Future[list[Sentence]]
+    """Cancel it to stop the work."""
+    blanks: dict[int, Sentence]
+    """The sentences with no words, by their place in the answer."""
+
+    def sentences(self) -> list[Sentence]:
+        """Wait for the trees."""
+        try:
+            parsed = self.future.result()
+        finally:
+            self.future.cancel()  # as after Ctrl-C
+        trees = iter(parsed)
+        return [self.blanks.get(place) or next(trees) for place in range(len(parsed) + len(self.blanks))]
+
+
+class Parser:
+    """Loads models once, and can then be shared between threads, whose sentences are batched together.
+
+    `model` is a bundled model's name, an adapter folder or a hub id, or a list of those. The other
+    arguments are the settings of `fronda serve`, such as `device` and `beam_size`.
+    """
+
+    def __init__(
+        self,
+        model: Source | Sequence[Source] | None = None,
+        *,
+        listener: Listener | None = None,
+        placement: Placement | None = None,
+        **settings: Any,
+    ) -> None:
+        sources = [model] if isinstance(model, str | os.PathLike) else model
+        self.settings = Settings.read(model=sources and list(map(os.fspath, sources)), **settings)
+        self.catalog = Catalog(self.settings, placement or Placement.choose(self.settings.device, self.settings.dtype))
+        lanes = [
+            Lane(name, m.method, int(m.max_request_words * self.settings.queue_requests), listener or Listener())
+            for name, m in self.catalog.models.items()
+        ]
+        self.engine = Engine(lanes, self.settings.stuck_seconds)
+        self.close = weakref.finalize(self, self.engine.close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def parse(self, text: str | None = None, **fields: Any) -> list[Sentence]:
+        """Parse `text`, `sentences=` or `conllu=`, with the options of `POST /parse`."""
+        return self.submit(Request.read({"text": text, **fields}), limited=False).sentences()
+
+    def submit(self, request: Request, limited: bool = True) -> Submission:
+        """Queue a request whole, or raise. `limited` applies the service's bounds on size and on the queue."""
+        model, lang = self.catalog.choose(request, intake.sample(request))
+        beam_size = request.beam_size or self.settings.beam_size
+        trees = model.method.trees(beam_size, request.n_best)
+        reader = intake.Intake(
+            _segmenter(model, lang, request), model.method.max_words, trees, model.max_request_words if limited else None
+        )
+        if limited:
+            reader.check_size(words := intake.least_words(request))
+            self.engine.check_room(model.name, words * trees)
+        jobs, blanks = list[tuple[Job, int]](), dict[int, Sentence]()
+        for sentence, name, given in list(reader.sentences(request)):
+            raw = request.tokenizer == "model" and not given
+            if sentence.words:
+                task = Task(sentence, lang, beam_size, request.n_best, raw, request.keep_heads)
+                jobs += [(job, words * trees) for job, words in _prepare(model, task, name)]
+            else:
+                blanks[len(jobs) + len(blanks)] = sentence
+        return Submission(model.name, lang, self.engine.submit(model.name, jobs, limited), blanks)
+
+
+def _segmenter(model: Model, lang: str | None, request: Request) -> Segmenter | str:
+    if lang in model.segmenters:
+        return model.segmenters[lang]
+    if request.tokenizer == "model" and request.text is None:
+        return Segmenter(None)
+    return f"there is no segmenter for {lang!r} (only for {', '.join(model.segmenters)}); send lists of words or conllu"
+
+
+def _prepare(model: Model, task: Task, name: str | None) -> Iterator[tuple[Job, int]]:
+    """The job for a sentence and its words. In running text, one that the model cannot hold becomes two."""
+    words = len(task.sentence.words)
+    try:
+        yield model.method.prepare(task), words
+    except SentenceTooLong as error:
+        if name or len(task.sentence.tokens) == 1:
+            raise SentenceTooLong(f"{name or 'a sentence'} is too long: {error}") from None
+        for piece in split(task.sentence, words - 1):
+            yield from _prepare(model, replace(task, sentence=piece), None)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None

@@ -1,0 +1,42 @@
+"""Every setting. Each is a `FRONDA_*` variable, an option of `fronda serve` and an argument of `Parser`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from fronda.errors import InputError, first_problem
+
+MAX_TREES = 16
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="FRONDA_", env_ignore_empty=True)
+
+    model: Annotated[list[str], NoDecode] = []
+    beam_size: int = Field(4, ge=1, le=MAX_TREES)
+    device: str = "auto"
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    cache_tokens: PositiveInt | None = None
+    stuck_seconds: PositiveFloat = 120
+
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    api_key: SecretStr | None = None
+    max_body_bytes: PositiveInt = 4 << 20
+    max_request_words: PositiveInt | None = None
+    queue_requests: PositiveFloat = 4
+    drain_seconds: NonNegativeFloat = 60
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _by_commas(cls, value: Any) -> Any:
+        return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
+
+    @classmethod
+    def read(cls, **given: Any) -> "Settings":
+        """What is `given`, and the environment for all that is None."""
+        try:
+            return cls(**{name: value for name, value in given.items() if value is not None})
+        except ValidationError as error:
+            raise InputError(f"the setting {first_problem(error)}") from None

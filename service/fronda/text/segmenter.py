@@ -1,0 +1,84 @@
+"""Sentences, tokens and words from raw text, by a UDPipe 1 tokenizer."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+from pathlib import Path
+
+from ufal import udpipe
+
+from fronda.errors import ModelError
+from fronda.text.pieces import atoms
+from fronda.text.plain import PLACEHOLDER, Plain
+from fronda.ud.sentence import Span
+
+PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*+\n|\r[^\S\r\n]*+\r|\u2029")
+_ROW = re.compile(r"^\d+(?:-\d+)?\t([^\t]*)\t[^\n]*?(?:TokenRange=(\d+):(\d+))?$", re.MULTILINE)
+_WINDOW = 10_000  # characters in one call of UDPipe, which holds Python's lock
+_FORCED_END = 400  # From this many tokens on, UDPipe ends a sentence only to be rid of it.
+
+
+class Segmenter:
+    def __init__(self, path: Path | None) -> None:
+        """With no path it cuts at every space and sign, as a start for a model that finds the words."""
+        self._model = path and udpipe.Model.load(str(path))
+        if path and not self._model:
+            raise ModelError(f"{path.name} is not a UDPipe tokenizer")
+
+    def stretches(self, text: str) -> Iterator[tuple[list[Span], bool]]:
+        """The tokens of `text` in order, some at a time, and whether a sentence ends after each lot."""
+        start = 0
+        for end in [*(match.end() for match in PARAGRAPH_BREAK.finditer(text)), len(text)]:
+            paragraph = text[start:end]
+            plain = Plain(paragraph)
+            for spans, is_end in self._windows(plain.text):
+                yield [_restore(span, plain, paragraph, start) for span in spans], is_end
+            start = end
+
+    def _windows(self, text: str) -> Iterator[tuple[list[Span], bool]]:
+        start = 0
+        while start < len(text):
+            found = self._tokenize(text[start : start + _WINDOW], start)
+            start, closed = start + _WINDOW, False
+            if start >= len(text):
+                closed = True
+            elif len(found) > 1:  # The last sentence is cut short, so the next window begins with it.
+                start = found.pop()[0][0]
+                yield from ((spans, len(spans) < _FORCED_END) for spans in found)
+                continue
+            elif found and len(found[0]) > 1:
+                start = found[0].pop()[0]
+            for spans in found:
+                yield spans, closed if spans is found[-1] else len(spans) < _FORCED_END
+
+    def _tokenize(self, text: str, offset: int) -> list[list[Span]]:
+        if not self._model:
+            spans: list[Span] = [(offset + start, offset + end, ()) for start, end in atoms(text)]
+            return [spans] if spans else []
+        tokenizer, sentence = self._model.newTokenizer("ranges;normalized_spaces"), udpipe.Sentence()
+        writer = udpipe.OutputFormat.newConlluOutputFormat()  # Far quicker than reading word by word.
+        tokenizer.setText(text)
+        found = []
+        while tokenizer.nextSentence(sentence):
+            tokens = list[tuple[int, int, list[str]]]()
+            for form, start, end in _ROW.findall(writer.writeSentence(sentence)):
+                if start and (not tokens or offset + int(start) >= tokens[-1][1]):
+                    tokens.append((offset + int(start), offset + int(end), []))
+                else:
+                    tokens[-1][2].append(form)
+            found.append(list[Span](tokens))
+        return found
+
+
+def _restore(span: Span, plain: Plain, source: str, offset: int) -> Span:
+    """A token of the plain text as one of the source, with its words as they were typed where they can be."""
+    start, end, parts = span
+    first, last = plain.source_offset(start), plain.source_offset(end)
+    if parts and PLACEHOLDER in plain.text[start:end]:
+        parts = ()
+    elif parts and "".join(parts) == plain.text[start:end]:
+        cuts = map(plain.source_offset, accumulate(map(len, parts), initial=start))
+        parts = [source[a:b] for a, b in pairwise(cuts)]
+    elif parts and plain.text[end - 1] == "'":
+        parts = [part.replace("'", source[plain.source_offset(end - 1)]) for part in parts]
+    return offset + first, offset + last, parts

@@ -1,0 +1,63 @@
+"""The official UD metrics of a model, through the code that serves."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from udtools import udeval
+
+from fronda.errors import InputError
+from fronda.parser import Parser
+from fronda.ud import conllu
+from fronda.ud.sentence import Sentence, Word
+
+Given = Literal["words", "sentences", "text"]
+"""What the parser is given: the gold words, each sentence's raw text, or all of it as running text."""
+
+_ALWAYS = ("UAS", "LAS", "CLAS")
+_SEGMENTING = ("Tokens", "Sentences", "Words")
+_TAGGING = ("UPOS", "UFeats", "Lemmas", "MLAS", "BLEX")
+
+
+def score(parser: Parser, gold: Sequence[Sentence], lang: str, given: Given = "words", **options: object) -> dict[str, float]:
+    """F1 in percent, for each metric that the model has a say in. Every sentence counts."""
+    if given == "text":
+        parsed = parser.parse(" ".join(sentence.text for sentence in gold), lang=lang, **options)
+    elif given == "sentences":
+        parsed = parser.parse(sentences=[sentence.text for sentence in gold], lang=lang, **options)
+    else:
+        parsed = parser.parse(conllu=conllu.write(map(_blank, gold)), lang=lang, **options)
+    scores = compare(gold, parsed)
+    is_tagged = any(word.upos for sentence in parsed for word in sentence.words)
+    return {name: scores[name] for name in _SEGMENTING * (given != "words") + _ALWAYS + _TAGGING * is_tagged}
+
+
+def compare(gold: Sequence[Sentence], parsed: Sequence[Sentence]) -> dict[str, float]:
+    try:
+        # Both are written afresh, so that they are normalised alike and have no enhanced graphs.
+        files = [
+            udeval.load_conllu(io.StringIO(conllu.write(map(_basic, sentences))), name, {})
+            for name, sentences in (("gold", gold), ("parsed", parsed))
+        ]
+        return {name: 100 * result.f1 for name, result in udeval.evaluate(*files).items()}
+    except udeval.UDError as error:
+        raise InputError(f"the official scorer cannot compare these: {error}") from None
+
+
+def table(rows: dict[str, dict[str, float]]) -> str:
+    """Markdown, with one row for each file."""
+    columns = list(next(iter(rows.values())))
+    width = max(map(len, [*rows, "file"]))
+    lines = [["file".ljust(width), *(name.rjust(6) for name in columns)]]
+    lines.append(["-" * width, *("-" * (len(name) - 1) + ":" for name in lines[0][1:])])
+    lines += [[name.ljust(width), *(f"{row[c]:{max(6, len(c))}.2f}" for c in columns)] for name, row in rows.items()]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _blank(sentence: Sentence) -> Sentence:
+    return replace(sentence, words=[Word(word.id, word.form, misc=word.misc) for word in sentence.words])
+
+
+def _basic(sentence: Sentence) -> Sentence:
+    return replace(sentence, words=[replace(word, deps=None) for word in sentence.words], verbatim=None)

@@ -1,0 +1,88 @@
+"""`fronda-train segmenter`: a UDPipe 1 tokenizer, trained on the text as the service will show it."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from statistics import fmean
+
+from ufal import udpipe
+
+from fronda.errors import InputError
+from fronda.model.folder import SEGMENTERS
+from fronda.text.plain import PLACEHOLDER, Plain
+from fronda.ud import conllu
+from fronda.ud.sentence import Sentence, Span, Token
+from fronda_trainer.output import flush
+from fronda_trainer.treebank import Treebank
+
+_ENDS = ".!?…。！？"
+_CLOSERS = _ENDS + ";:\"')»”"
+
+
+def train_segmenter(
+    train: Sequence[Treebank], dev: Sequence[Treebank], lang: str, out: Path, epochs: int, overwrite: bool
+) -> Path:
+    target = out / SEGMENTERS / f"{lang}.udpipe"
+    if target.exists() and not overwrite:
+        raise InputError(f"{target} exists already; give --overwrite or another --out")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    spaced = [treebank for treebank in train if _share(treebank, lambda token: not token.space_after) > 0.01]
+    if spaced and len(spaced) < len(train):
+        names = ", ".join(treebank.path.name for treebank in train if treebank not in spaced)
+        print(f"left out, since they do not record their spacing (SpaceAfter=No): {names}", file=sys.stderr)
+        train = spaced
+    spaces = any(_share(treebank, lambda token: " " in token.text) > 0.01 for treebank in train)
+    options = f"epochs={epochs};batch_size=50;learning_rate=0.005;learning_rate_final=0.0005;allow_spaces={spaces:d}"
+    error = udpipe.ProcessingError()
+    model = udpipe.Trainer.train("morphodita_parsito", _read(train), _read(dev), options, "none", "none", error)
+    if error.occurred():
+        raise InputError(f"UDPipe cannot train on this: {error.message}")
+    draft = target.with_suffix(".part")
+    try:
+        draft.write_bytes(model)
+        flush(draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+    return target
+
+
+def _share(treebank: Treebank, test: Callable[[Token], bool]) -> float:
+    return fmean(test(token) for sentence in treebank.sentences for token in sentence.tokens)
+
+
+def _read(treebanks: Sequence[Treebank]) -> udpipe.Sentences:
+    """The sentences as UDPipe's. One that no sign ends is followed by a paragraph break.
+
+    Otherwise tweets and headings would teach it to end sentences in the middle of a line.
+    """
+    sentences, reader = udpipe.Sentences(), udpipe.InputFormat.newConlluInputFormat()
+    is_closed = True
+    for treebank in treebanks:
+        are_posts = fmean(sentence.text[-1] not in _CLOSERS for sentence in treebank.sentences) > 0.25
+        for whole in treebank.sentences:
+            for sentence in _plain(whole, are_posts):
+                reader.setText(conllu.write([sentence]))
+                reader.nextSentence(read := udpipe.Sentence())
+                read.setNewPar(not is_closed)
+                sentences.append(read)
+                is_closed = sentence.text[-1] in _CLOSERS
+    return sentences
+
+
+def _plain(sentence: Sentence, is_post: bool) -> Iterator[Sentence]:
+    """The sentence in plain text. A post is one tree in its treebank, but may be several sentences."""
+    text, spans = "", list[Span]()
+    for token in sentence.tokens:
+        form = Plain(token.text).text.strip() or PLACEHOLDER
+        if is_post and text[-2:-1] in tuple(_ENDS) and text.endswith(" ") and form[0].isupper() and spans[-1][1] - spans[-1][0] == 1:
+            yield Sentence.from_spans(text, spans)
+            text, spans = "", []
+        if PLACEHOLDER in form:
+            text += " " * bool(text)
+            spans.append((len(text), len(text) + 1, ()))
+            text += PLACEHOLDER + " "
+        else:
+            spans.append((len(text), len(text) + len(form), [Plain(part).text for part in sentence.parts(token)]))
+            text += form + " " * token.space_after
+    yield Sentence.from_spans(text, spans)
