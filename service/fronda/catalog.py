@@ -75,9 +75,13 @@ class Catalog:
         offer = f"{' and '.join(model.name for model in able)} can parse {', '.join(known)}"
         if request.lang is not None:
             raise InputError(f"unknown language {request.lang!r}: {offer}")
-        raise InputError(f"the text seems to be in the language {lang!r}, but {offer}; give lang to overrule this")
+        raise InputError(
+            f"the text seems to be in the language {lang!r}, but {offer}; give lang to overrule this"
+        )
 
 
 def _languages(models: Sequence[Model]) -> list[str]:
     """For a model that names none, those that it has a segmenter for."""
-    return list(dict.fromkeys(lang for model in models for lang in model.manifest.languages or model.segmenters))
+    return list(
+        dict.fromkeys(lang for model in models for lang in model.manifest.languages or model.segmenters)
+    )

@@ -27,7 +27,9 @@ def least_words(request: Request) -> int:
     """A quick count that is never over the true one. A blank item counts as a word."""
     if request.text is not None:
         return count_chunks(request.text)
-    return sum((count_chunks(item) if isinstance(item, str) else len(item)) or 1 for item in request.sentences or ())
+    return sum(
+        (count_chunks(item) if isinstance(item, str) else len(item)) or 1 for item in request.sentences or ()
+    )
 
 
 class Intake:
@@ -67,7 +69,9 @@ class Intake:
             pending += spans
             if is_end:
                 sentence, pending = Sentence.from_spans(text, pending), []
-                yield from split(sentence, self._max_words) if len(sentence.words) > self._max_words else [sentence]
+                yield from (
+                    split(sentence, self._max_words) if len(sentence.words) > self._max_words else [sentence]
+                )
         if pending:
             yield from split(Sentence.from_spans(text, pending), self._max_words)
 

@@ -2,9 +2,10 @@
 
 import os
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 from fronda import intake
@@ -16,8 +17,10 @@ from fronda.errors import InputError, SentenceTooLong
 from fronda.model.device import Placement
 from fronda.request import Request
 from fronda.settings import Settings
+from fronda.streaming import item_chunks, stream
 from fronda.text.segmenter import Segmenter
 from fronda.text.splitting import split
+from fronda.ud.document import Document
 from fronda.ud.sentence import Sentence
 
 Source = str | os.PathLike[str]
@@ -30,18 +33,21 @@ class Submission:
     model: str
     lang: str | None
     future: Future[list[Sentence]]
-    """Cancel it to stop the work."""
-    blanks: dict[int, Sentence]
-    """The sentences with no words, by their place in the answer."""
+    ready: dict[int, Sentence]
+    """The sentences that need no model, by their place in the answer."""
 
-    def sentences(self) -> list[Sentence]:
+    def cancel(self) -> None:
+        self.future.cancel()
+
+    def result(self) -> Document:
         """Wait for the trees."""
         try:
             parsed = self.future.result()
         finally:
-            self.future.cancel()  # as after Ctrl-C
+            self.cancel()  # as after Ctrl-C
         trees = iter(parsed)
-        return [self.blanks.get(place) or next(trees) for place in range(len(parsed) + len(self.blanks))]
+        sentences = [self.ready.get(place) or next(trees) for place in range(len(parsed) + len(self.ready))]
+        return Document(self.model, self.lang, sentences)
 
 
 class Parser:
@@ -61,9 +67,16 @@ class Parser:
     ) -> None:
         sources = [model] if isinstance(model, str | os.PathLike) else model
         self.settings = Settings.read(model=sources and list(map(os.fspath, sources)), **settings)
-        self.catalog = Catalog(self.settings, placement or Placement.choose(self.settings.device, self.settings.dtype))
+        self.catalog = Catalog(
+            self.settings, placement or Placement.choose(self.settings.device, self.settings.dtype)
+        )
         lanes = [
-            Lane(name, m.method, int(m.max_request_words * self.settings.queue_requests), listener or Listener())
+            Lane(
+                name,
+                m.method,
+                int(m.max_request_words * self.settings.queue_requests),
+                listener or Listener(),
+            )
             for name, m in self.catalog.models.items()
         ]
         self.engine = Engine(lanes, self.settings.stuck_seconds)
@@ -77,28 +90,41 @@ class Parser:
 
     def parse(self, text: str | None = None, **fields: Any) -> list[Sentence]:
         """Parse `text`, `sentences=` or `conllu=`, with the options of `POST /parse`."""
-        return self.submit(Request.read({"text": text, **fields}), limited=False).sentences()
+        return self.submit(Request.read({"text": text, **fields}), limited=False).result().sentences
 
-    def submit(self, request: Request, limited: bool = True) -> Submission:
-        """Queue a request whole, or raise. `limited` applies the service's bounds on size and on the queue."""
+    def stream(self, sentences: Iterable[str | Sequence[str]], **options: Any) -> Iterator[Sentence]:
+        """Parse any number of sentences, each a string or a list of words, in order and in flat memory."""
+        if isinstance(sentences, str):
+            raise InputError("stream takes many sentences; give running text to parse")
+        for _, answer in stream(item_chunks(sentences), options, partial(self.submit, limited=False)):
+            yield from answer.sentences
+
+    def submit(self, request: Request, limited: bool = True, words_only: bool = False) -> Submission:
+        """Queue a request whole, or raise.
+
+        `limited` applies the service's bounds on size and on the queue. `words_only` stops after segmenting.
+        """
         model, lang = self.catalog.choose(request, intake.sample(request))
         beam_size = request.beam_size or self.settings.beam_size
         trees = model.method.trees(beam_size, request.n_best)
         reader = intake.Intake(
-            _segmenter(model, lang, request), model.method.max_words, trees, model.max_request_words if limited else None
+            _segmenter(model, lang, request),
+            model.method.max_words,
+            trees,
+            model.max_request_words if limited else None,
         )
         if limited:
             reader.check_size(words := intake.least_words(request))
             self.engine.check_room(model.name, words * trees)
-        jobs, blanks = list[tuple[Job, int]](), dict[int, Sentence]()
+        jobs, ready = list[tuple[Job, int]](), dict[int, Sentence]()
         for sentence, name, given in list(reader.sentences(request)):
             raw = request.tokenizer == "model" and not given
-            if sentence.words:
+            if sentence.words and not words_only:
                 task = Task(sentence, lang, beam_size, request.n_best, raw, request.keep_heads)
                 jobs += [(job, words * trees) for job, words in _prepare(model, task, name)]
             else:
-                blanks[len(jobs) + len(blanks)] = sentence
-        return Submission(model.name, lang, self.engine.submit(model.name, jobs, limited), blanks)
+                ready[len(jobs) + len(ready)] = sentence
+        return Submission(model.name, lang, self.engine.submit(model.name, jobs, limited), ready)
 
 
 def _segmenter(model: Model, lang: str | None, request: Request) -> Segmenter | str:

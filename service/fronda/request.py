@@ -7,7 +7,6 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Discriminator,
-    FailFast,
     Field,
     StrictBool,
     Tag,
@@ -29,7 +28,7 @@ def _word(form: str) -> str:
 
 
 Text = Annotated[str, Field(strict=True, min_length=0)]  # A length makes pydantic refuse lone surrogates.
-Words = Annotated[list[Annotated[Text, AfterValidator(_word)]], FailFast()]
+Words = Annotated[list[Annotated[Text, AfterValidator(_word)]], Field(fail_fast=True)]
 Item = Annotated[
     Annotated[Text, Tag("")] | Annotated[Words, Tag(" ")],
     Discriminator(
@@ -48,11 +47,13 @@ class Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     text: Text | None = Field(None, description="Running text, to be split into sentences, tokens and words.")
-    sentences: Annotated[list[Item], FailFast()] | None = Field(
-        None, description="One result for each item. A string is one sentence; a list is its words, kept exactly."
+    sentences: Annotated[list[Item], Field(fail_fast=True)] | None = Field(
+        None,
+        description="One result for each item. A string is one sentence; a list is its words, kept exactly.",
     )
     conllu: Text | None = Field(
-        None, description="CoNLL-U. HEAD and DEPREL are written anew, empty columns are filled, the rest is kept."
+        None,
+        description="CoNLL-U. HEAD and DEPREL are written anew, empty columns are filled, the rest is kept.",
     )
     model: Name | None = Field(None, description="A loaded model. By default, the first that can do the job.")
     lang: Name | None = Field(None, description="An ISO 639-1 code. By default it is detected.")
@@ -62,7 +63,8 @@ class Request(BaseModel):
         "segmenter", description="With `model`, a bracket model finds the words of a raw sentence itself."
     )
     keep_heads: StrictBool = Field(
-        False, description="With `conllu` and a pointer model: keep the heads and relations that are filled in."
+        False,
+        description="With `conllu` and a pointer model: keep the heads and relations that are filled in.",
     )
 
     @model_validator(mode="after")
@@ -82,7 +84,9 @@ class Request(BaseModel):
             return cls.model_validate_json(source.removeprefix(b"\xef\xbb\xbf"))
         except ValidationError as error:
             problem = error.errors(include_input=False)[0]
-        where = "".join(f"[{part}]" if isinstance(part, int) else part.strip()[:40] for part in problem["loc"])
+        where = "".join(
+            f"[{part}]" if isinstance(part, int) else part.strip()[:40] for part in problem["loc"]
+        )
         message = problem["msg"]
         if problem["type"] == "extra_forbidden":
             message = f"unknown field; the fields are {', '.join(cls.model_fields)}"

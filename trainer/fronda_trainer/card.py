@@ -8,7 +8,9 @@ from fronda_trainer.recipe import Recipe
 from fronda_trainer.treebank import Treebank
 
 
-def card(name: str, manifest: Manifest, recipe: Recipe, train: Sequence[Treebank], history: str, scores: str) -> str:
+def card(
+    name: str, manifest: Manifest, recipe: Recipe, train: Sequence[Treebank], history: str, scores: str
+) -> str:
     data = "\n".join(f"| {t.path.name} | {len(t.sentences):,} | {t.words:,} |" for t in train)
     return f"""---
 base_model: {json.dumps(manifest.base)}

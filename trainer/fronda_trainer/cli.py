@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 from typer.core import TyperCommand
 
-from fronda.commands import Commands
+from fronda.cli.commands import Commands, Device, Dtype
 from fronda.errors import InputError
 from fronda_trainer.treebank import Treebank
 
@@ -17,8 +17,6 @@ Dev = Annotated[list[Path], typer.Option(metavar="FILE...", help="Held-out treeb
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The adapter folder to write.")]
 Lang = Annotated[str | None, typer.Option(help="The files' language. By default, the start of each name.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is finished in --out.")]
-Device = Annotated[str, typer.Option(envvar="FRONDA_DEVICE", help="auto, cpu, cuda or cuda:N.")]
-Dtype = Annotated[Literal["auto", "float32", "bfloat16", "float16"], typer.Option(envvar="FRONDA_DTYPE")]
 
 
 class _ManyFiles(TyperCommand):
@@ -42,14 +40,20 @@ def fit(
     dev: Dev,
     out: Out,
     base: Annotated[str | None, typer.Option(help="Another base than the recipe's.")] = None,
-    start: Annotated[str | None, typer.Option("--from", metavar="ADAPTER", help="Go on from this adapter.")] = None,
-    max_minutes: Annotated[float | None, typer.Option(min=0.001, help="Fit the schedule into this time.")] = None,
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="ADAPTER", help="Go on from this adapter.")
+    ] = None,
+    max_minutes: Annotated[
+        float | None, typer.Option(min=0.001, help="Fit the schedule into this time.")
+    ] = None,
     lang: Lang = None,
     license: Annotated[str | None, typer.Option(help="The adapter's licence, such as CC-BY-SA-4.0.")] = None,
     overwrite: Overwrite = False,
-    compile: Annotated[bool, typer.Option("--compile", help="Use torch.compile; it repays on long runs.")] = False,
-    device: Device = "auto",
-    dtype: Dtype = "auto",
+    compile: Annotated[
+        bool, typer.Option("--compile", help="Use torch.compile; it repays on long runs.")
+    ] = False,
+    device: Device = None,
+    dtype: Dtype = None,
 ) -> None:
     """Train an adapter. After a kill, the same command goes on from the last checkpoint."""
     from fronda.model.folder import Adapter
@@ -63,9 +67,11 @@ def fit(
     run = Run(settings.on(base, adapter), *treebanks, adapter, max_minutes, license)
 
     from fronda.model.device import Placement
+    from fronda.settings import Settings
     from fronda_trainer.fit import fit
 
-    fit(run, output, Placement.choose(device, dtype), compile)
+    where = Settings.read(device=device, dtype=dtype)
+    fit(run, output, Placement.choose(where.device, where.dtype), compile)
 
 
 @app.command(cls=_ManyFiles)
@@ -93,11 +99,13 @@ def score(
     gold: Annotated[list[Path], typer.Argument(help="Treebanks in CoNLL-U.")],
     raw: Annotated[bool, typer.Option("--raw", help="Parse each sentence from its raw text.")] = False,
     text: Annotated[bool, typer.Option("--text", help="Parse each file as one running text.")] = False,
-    tokenizer: Annotated[Literal["segmenter", "model"], typer.Option(help="Who finds the words.")] = "segmenter",
+    tokenizer: Annotated[
+        Literal["segmenter", "model"], typer.Option(help="Who finds the words.")
+    ] = "segmenter",
     beam_size: Annotated[int | None, typer.Option(min=1, max=16)] = None,
     lang: Lang = None,
-    device: Device = "auto",
-    dtype: Dtype = "auto",
+    device: Device = None,
+    dtype: Dtype = None,
 ) -> None:
     """Print UAS, LAS and the other official UD metrics. By default the gold words are given."""
     if tokenizer == "model" and not (raw or text):
@@ -109,4 +117,11 @@ def score(
 
     given: Given = "text" if text else "sentences" if raw else "words"
     with Parser(model, beam_size=beam_size, device=device, dtype=dtype) as parser:
-        print(table({str(t.path): score(parser, t.sentences, t.lang, given, tokenizer=tokenizer) for t in treebanks}))
+        print(
+            table(
+                {
+                    str(t.path): score(parser, t.sentences, t.lang, given, tokenizer=tokenizer)
+                    for t in treebanks
+                }
+            )
+        )

@@ -44,7 +44,9 @@ def encode(sentences: Iterable[Sentence], prompt: Prompt, vocabulary: Vocabulary
     return [pair for pair in pairs if max(pair.words.length, pair.raw.length) <= limit]
 
 
-def epoch(pairs: Sequence[Pair], training: Training, rng: random.Random, together: int = 1) -> list[list[Example]]:
+def epoch(
+    pairs: Sequence[Pair], training: Training, rng: random.Random, together: int = 1
+) -> list[list[Example]]:
     """Every sentence once, under one prompt, in shuffled batches of like length.
 
     Each run of `together` batches has about one length, so that processes do not wait for each other.

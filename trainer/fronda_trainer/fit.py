@@ -26,7 +26,9 @@ def fit(run: Run, output: Output, placement: Placement, compiled: bool = False) 
     if placement.device == torch.device("cuda"):
         placement = replace(placement, device=torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))))
     arguments = loop.arguments(training, placement, output.work)
-    arguments._n_gpu = min(arguments.n_gpu, 1)  # More GPUs take more processes; 4-bit layers cannot be copied.
+    arguments._n_gpu = min(
+        arguments.n_gpu, 1
+    )  # More GPUs take more processes; 4-bit layers cannot be copied.
     processes = arguments.world_size
     with arguments.main_process_first(local=False):
         output.claim(run.fingerprint(processes))
@@ -43,7 +45,9 @@ def fit(run: Run, output: Output, placement: Placement, compiled: bool = False) 
     dev = rng.sample(dev, min(len(dev), training.dev_sentences))
     pairs = examples.encode(train, recipe.prompt, vocabulary, training.max_tokens)
     dev_pairs = examples.encode(dev, recipe.prompt, vocabulary, training.max_tokens)
-    say(f"{len(train)} sentences; {len(train) - len(pairs)} left out as too long (max_tokens {training.max_tokens})")
+    say(
+        f"{len(train)} sentences; {len(train) - len(pairs)} left out as too long (max_tokens {training.max_tokens})"
+    )
     if not pairs or not dev_pairs:
         raise InputError(f"every {'dev' if pairs else 'training'} sentence is too long; raise max_tokens")
     batches = [
@@ -52,7 +56,9 @@ def fit(run: Run, output: Output, placement: Placement, compiled: bool = False) 
 
     model = _trainable(run, placement, compiled)
     clock = Clock(training, run.max_minutes, output.work)
-    trainer = loop.TreeTrainer(model, arguments, training, clock, batches, examples.epoch(dev_pairs, training, rng))
+    trainer = loop.TreeTrainer(
+        model, arguments, training, clock, batches, examples.epoch(dev_pairs, training, rng)
+    )
     if clock.checkpoint:
         say(f"resuming from {clock.checkpoint.name}, at {clock.progress:.0%}")
     if clock.checkpoint and clock.progress >= 1:

@@ -67,7 +67,10 @@ class TreeTrainer(Trainer):
             train_dataset=train,
             eval_dataset=dev,
             callbacks=[clock],
-            optimizers=(optimizer, torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: clock.rate(step))),
+            optimizers=(
+                optimizer,
+                torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: clock.rate(step)),
+            ),
         )
         self.remove_callback(PrinterCallback)
         self.loss_is_scaled_for_ga = False
@@ -81,7 +84,9 @@ class TreeTrainer(Trainer):
     def compute_loss(self, model: Any, inputs: Any, return_outputs: bool = False, **_: Any) -> Any:
         labels = inputs["labels"]
         scored = labels != IGNORE
-        output = model(input_ids=inputs["input_ids"], use_cache=False, logits_to_keep=1, output_hidden_states=True)
+        output = model(
+            input_ids=inputs["input_ids"], use_cache=False, logits_to_keep=1, output_hidden_states=True
+        )
         hidden, targets = output.hidden_states[-1][scored], labels[scored]  # [tokens of the trees, ...]
         with self.accelerator.autocast():
             if self._seen is None:

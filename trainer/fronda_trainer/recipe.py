@@ -72,7 +72,9 @@ class Recipe(_Section):
             if start.manifest.method != self.method:
                 raise InputError(f"{start.name} is a {start.manifest.method} model, and the recipe is not")
             lora = json.loads((start.path / PEFT_CONFIG).read_bytes())
-            changes = {name: getattr(start.manifest, name) for name in ("base", "revision", "quantization", "prompt")}
+            changes = {
+                name: getattr(start.manifest, name) for name in ("base", "revision", "quantization", "prompt")
+            }
             modules = lora["target_modules"]
             changes["lora"] = Lora(
                 rank=lora["r"],

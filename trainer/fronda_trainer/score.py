@@ -20,7 +20,9 @@ _SEGMENTING = ("Tokens", "Sentences", "Words")
 _TAGGING = ("UPOS", "UFeats", "Lemmas", "MLAS", "BLEX")
 
 
-def score(parser: Parser, gold: Sequence[Sentence], lang: str, given: Given = "words", **options: object) -> dict[str, float]:
+def score(
+    parser: Parser, gold: Sequence[Sentence], lang: str, given: Given = "words", **options: object
+) -> dict[str, float]:
     """F1 in percent, for each metric that the model has a say in. Every sentence counts."""
     if given == "text":
         parsed = parser.parse(" ".join(sentence.text for sentence in gold), lang=lang, **options)
@@ -51,7 +53,9 @@ def table(rows: dict[str, dict[str, float]]) -> str:
     width = max(map(len, [*rows, "file"]))
     lines = [["file".ljust(width), *(name.rjust(6) for name in columns)]]
     lines.append(["-" * width, *("-" * (len(name) - 1) + ":" for name in lines[0][1:])])
-    lines += [[name.ljust(width), *(f"{row[c]:{max(6, len(c))}.2f}" for c in columns)] for name, row in rows.items()]
+    lines += [
+        [name.ljust(width), *(f"{row[c]:{max(6, len(c))}.2f}" for c in columns)] for name, row in rows.items()
+    ]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 

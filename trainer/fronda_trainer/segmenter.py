@@ -34,7 +34,9 @@ def train_segmenter(
     spaces = any(_share(treebank, lambda token: " " in token.text) > 0.01 for treebank in train)
     options = f"epochs={epochs};batch_size=50;learning_rate=0.005;learning_rate_final=0.0005;allow_spaces={spaces:d}"
     error = udpipe.ProcessingError()
-    model = udpipe.Trainer.train("morphodita_parsito", _read(train), _read(dev), options, "none", "none", error)
+    model = udpipe.Trainer.train(
+        "morphodita_parsito", _read(train), _read(dev), options, "none", "none", error
+    )
     if error.occurred():
         raise InputError(f"UDPipe cannot train on this: {error.message}")
     draft = target.with_suffix(".part")
@@ -75,7 +77,13 @@ def _plain(sentence: Sentence, is_post: bool) -> Iterator[Sentence]:
     text, spans = "", list[Span]()
     for token in sentence.tokens:
         form = Plain(token.text).text.strip() or PLACEHOLDER
-        if is_post and text[-2:-1] in tuple(_ENDS) and text.endswith(" ") and form[0].isupper() and spans[-1][1] - spans[-1][0] == 1:
+        if (
+            is_post
+            and text[-2:-1] in tuple(_ENDS)
+            and text.endswith(" ")
+            and form[0].isupper()
+            and spans[-1][1] - spans[-1][0] == 1
+        ):
             yield Sentence.from_spans(text, spans)
             text, spans = "", []
         if PLACEHOLDER in form:
@@ -83,6 +91,8 @@ def _plain(sentence: Sentence, is_post: bool) -> Iterator[Sentence]:
             spans.append((len(text), len(text) + 1, ()))
             text += PLACEHOLDER + " "
         else:
-            spans.append((len(text), len(text) + len(form), [Plain(part).text for part in sentence.parts(token)]))
+            spans.append(
+                (len(text), len(text) + len(form), [Plain(part).text for part in sentence.parts(token)])
+            )
             text += form + " " * token.space_after
     yield Sentence.from_spans(text, spans)

@@ -72,4 +72,6 @@ class Search:
             token, state = next(iter(moves.items()))
             fresh.append(token)
             moves = grammar.moves(state)
-        return Beam(score, text + grammar.vocabulary.spell(fresh), grammar.progress(state), moves, fresh, slots)
+        return Beam(
+            score, text + grammar.vocabulary.spell(fresh), grammar.progress(state), moves, fresh, slots
+        )

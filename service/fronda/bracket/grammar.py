@@ -66,11 +66,17 @@ class Spelling:
         tokens = self.vocabulary.split("[" + item)
         data = self.vocabulary.spell(tokens)
         ends = list(accumulate(len(self.vocabulary.pieces[token]) for token in tokens))
-        cuts = [i for i, end in enumerate(ends[:-1]) if (data[end - 1], data[end]) not in self.vocabulary.pairs]
+        cuts = [
+            i for i, end in enumerate(ends[:-1]) if (data[end - 1], data[end]) not in self.vocabulary.pairs
+        ]
         if not cuts:
             return list(data[1:])
         first, last = cuts[0], cuts[-1]
-        return [*data[1 : ends[first]], *(_TOKEN + t for t in tokens[first + 1 : last + 1]), *data[ends[last] :]]
+        return [
+            *data[1 : ends[first]],
+            *(_TOKEN + t for t in tokens[first + 1 : last + 1]),
+            *data[ends[last] :],
+        ]
 
 
 def _insert(place: _Place, symbols: list[int], end: _Place) -> None:

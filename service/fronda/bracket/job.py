@@ -19,7 +19,9 @@ _DIVERGENCE = 96  # Slots set aside for each further beam. If beams differ by mo
 
 
 class BracketJob:
-    def __init__(self, task: Task, lattice: Lattice, grammar: Grammar, prompt: list[int], cache: Cache) -> None:
+    def __init__(
+        self, task: Task, lattice: Lattice, grammar: Grammar, prompt: list[int], cache: Cache
+    ) -> None:
         width = max(task.beam_size, task.n_best)
         self._lattice, self._cache, self._wanted = lattice, cache, task.n_best
         self._search = Search(grammar, prompt, width, task.n_best, MARGIN if task.n_best == 1 else np.inf)
@@ -42,7 +44,9 @@ class BracketJob:
         row = start = 0
         for beam in self.due:
             fresh, length = len(beam.fresh), len(beam.slots)
-            visible[row : row + fresh, columns[start : start + length]] = np.tri(fresh, length, length - fresh, bool)
+            visible[row : row + fresh, columns[start : start + length]] = np.tri(
+                fresh, length, length - fresh, bool
+            )
             row, start = row + fresh, start + length
         return View(keys, visible)
 
@@ -82,5 +86,5 @@ class BracketJob:
             if len(found) == self._wanted:
                 break
         best, *others = found.values()
-        best.alternatives = [Alternative(other.score or 0.0, other.words) for other in others]
+        best.alternatives = [Alternative(other.score or 0.0, other.words, other.tokens) for other in others]
         return best

@@ -50,6 +50,8 @@ def _pieces(backend: Any) -> dict[int, bytes]:
         moved = dict(enumerate(sorted(set(range(256)) - set(printable)), 256))
         return {token: name.translate(moved).encode("latin-1") for token, name in names.items()}
     return {
-        token: bytes.fromhex(byte[1]) if (byte := _BYTE_TOKEN.fullmatch(name)) else name.replace("▁", " ").encode()
+        token: bytes.fromhex(byte[1])
+        if (byte := _BYTE_TOKEN.fullmatch(name))
+        else name.replace("▁", " ").encode()
         for token, name in names.items()
     }

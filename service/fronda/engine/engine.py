@@ -43,7 +43,9 @@ class Engine:
         with self._lock:
             self._check_room(self._lanes[model], work)
 
-    def submit(self, model: str, jobs: Sequence[tuple[Job, int]], bounded: bool = True) -> Future[list[Sentence]]:
+    def submit(
+        self, model: str, jobs: Sequence[tuple[Job, int]], bounded: bool = True
+    ) -> Future[list[Sentence]]:
         """Queue all the jobs, each with its work, or none. Cancelling the future stops them."""
         lane = self._lanes[model]
         order = Order(time.monotonic(), sum(work for _, work in jobs), size=len(jobs))

@@ -114,7 +114,11 @@ class Scheduler:
         needed = line.next.job.memory
         if line.running and line.memory + needed > _MEMORY_SHARE * self._memory:
             return False
-        if other.orders and not other.running and (line.running or other.next.order.placed < line.next.order.placed):
+        if (
+            other.orders
+            and not other.running
+            and (line.running or other.next.order.placed < line.next.order.placed)
+        ):
             needed += other.next.job.memory
         return line.memory + other.memory + needed <= self._memory
 

@@ -50,7 +50,10 @@ class Packing:
             for row, i in enumerate(members):  # Padding repeats the last token and key, so it stays finite.
                 tokens, count = views[i].visible.shape
                 keys[row, :count], keys[row, count:] = views[i].keys, views[i].keys[-1]
-                visible[row, :tokens, :count], visible[row, tokens:, :count] = views[i].visible, views[i].visible[-1]
+                visible[row, :tokens, :count], visible[row, tokens:, :count] = (
+                    views[i].visible,
+                    views[i].visible[-1],
+                )
             rows = np.minimum(starts[members, None] + np.arange(height), starts[1:][members, None] - 1)
             # The heads that share a key head become more queries of it: [sentences, key heads, queries].
             queries = (rows[:, None] * heads + np.arange(heads)[:, None]).reshape(len(members), key_heads, -1)
@@ -58,7 +61,9 @@ class Packing:
             done += queries.size
             hidden = ~torch.from_numpy(visible).to(device).repeat(1, heads // key_heads, 1)[:, None]
             mask = torch.zeros_like(hidden, dtype=dtype).masked_fill_(hidden, -torch.inf)
-            self._batches.append((torch.from_numpy(queries).to(device), torch.from_numpy(keys).to(device), mask))
+            self._batches.append(
+                (torch.from_numpy(queries).to(device), torch.from_numpy(keys).to(device), mask)
+            )
         self._back = torch.from_numpy(back).to(device)
 
     def attend(

@@ -40,7 +40,9 @@ class Adapter:
     def segmenters(self) -> dict[str, Path]:
         """By language: the adapter's own, and the bundled ones for the other languages."""
         return {
-            file.stem: file for folder in (BUNDLED, self.path) for file in (folder / SEGMENTERS).glob("*.udpipe")
+            file.stem: file
+            for folder in (BUNDLED, self.path)
+            for file in (folder / SEGMENTERS).glob("*.udpipe")
         }
 
 
@@ -60,7 +62,9 @@ def _cause(error: BaseException) -> str:
             repository = link.repo_id or "it"
             return f"{repository} is gated; accept its licence on huggingface.co and set HF_TOKEN"
         if isinstance(link, RepositoryNotFoundError):
-            return f"{link.repo_id or 'it'} is missing: no such folder or hub id (a private one needs HF_TOKEN)"
+            return (
+                f"{link.repo_id or 'it'} is missing: no such folder or hub id (a private one needs HF_TOKEN)"
+            )
         if is_out_of_memory(link):
             return "out of memory; load fewer or smaller models, or lower --cache-tokens"
         link = link.__cause__

@@ -10,6 +10,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, BitsAn
 
 from fronda.errors import ModelError
 from fronda.model.device import Placement
+from fronda.model.hub import fetch_base
 from fronda.model.manifest import Quantization
 
 # On import, bitsandbytes warns that it may not fetch a kernel from the hub. We do not want that kernel.
@@ -21,14 +22,15 @@ import peft  # noqa: E402
 
 
 def load_tokenizer(base: str, revision: str | None) -> transformers.PreTrainedTokenizerBase:
-    return AutoTokenizer.from_pretrained(base, revision=revision)
+    return AutoTokenizer.from_pretrained(fetch_base(base, revision))
 
 
 def load_base(
     base: str, revision: str | None, quantization: Quantization, placement: Placement
 ) -> transformers.PreTrainedModel:
     """A frozen LLaMA that computes the same function whether its NF4 weights are packed or not."""
-    config = AutoConfig.from_pretrained(base, revision=revision)
+    folder = fetch_base(base, revision)
+    config = AutoConfig.from_pretrained(folder)
     if config.model_type != "llama":
         raise ModelError(f"wrong base: {base} is a {config.model_type} model, not a LLaMA")
     in_4_bits = None
@@ -40,8 +42,7 @@ def load_base(
             bnb_4bit_compute_dtype=placement.dtype,
         )
     model = AutoModelForCausalLM.from_pretrained(
-        base,
-        revision=revision,
+        folder,
         dtype=placement.dtype,
         device_map={"": placement.device},
         quantization_config=in_4_bits,

@@ -35,3 +35,8 @@ class Manifest(BaseModel):
     """The words of each multiword token of the training data, in lower case."""
     max_words: int = 400
     license: str = "unknown"
+
+    @property
+    def tags(self) -> bool:
+        """Whether the model predicts UPOS, features and lemmas."""
+        return self.method != "bracket"

@@ -45,7 +45,9 @@ class Network:
         if self._shared and self._shared.active_adapter != self._name:
             self._shared.set_adapter(self._name, inference_mode=True)
         ids, places = torch.tensor([[tokens], [positions]], device=self.placement.device)
-        return self.body(input_ids=ids, position_ids=places, use_cache=False, packing=packing).last_hidden_state[0]
+        return self.body(
+            input_ids=ids, position_ids=places, use_cache=False, packing=packing
+        ).last_hidden_state[0]
 
     def logits(self, hidden: torch.Tensor, tokens: list[int]) -> torch.Tensor:
         """[rows of `hidden`, tokens] in float32. The rest of the vocabulary is never multiplied."""

@@ -26,7 +26,9 @@ class Detector:
         if not letters:
             return next(iter(preferred), None)
         # The other classes are dialects, old stages and "no language", which users cannot ask for.
-        scores = {lang: score for lang, score in self._identifier.rank(text) if len(lang) == 2 or lang in preferred}
+        scores = {
+            lang: score for lang, score in self._identifier.rank(text) if len(lang) == 2 or lang in preferred
+        }
         best = max(scores, key=scores.__getitem__)
         if not preferred:
             return best

@@ -4,7 +4,9 @@ import regex
 
 from fronda.text.standin import MAX_LENGTH
 
-_PICTURE = r"(?:[\p{Extended_Pictographic}\p{Emoji_Modifier}][\p{Emoji_Modifier}\p{M}\U000E0020-\U000E007F]*+)"
+_PICTURE = (
+    r"(?:[\p{Extended_Pictographic}\p{Emoji_Modifier}][\p{Emoji_Modifier}\p{M}\U000E0020-\U000E007F]*+)"
+)
 _IN_URL = r"[^\s\p{Cc}\u200b<>\"“”«»()\[\]\p{Extended_Pictographic}]"
 
 # Each branch either begins where a run of its characters begins, or is bounded, so the search is linear.
@@ -23,7 +25,8 @@ SEPARATOR = r"\s\p{Cc}\u200b\ufeff"
 """The inside of a character class: what stands between words, and belongs to none."""
 
 _ATOM = regex.compile(
-    rf"(?:[\p{{L}}--[\p{{Han}}\p{{Hiragana}}\p{{Katakana}}]][\p{{M}}\xad]*)+|\d+\p{{M}}*|(?![{SEPARATOR}])\X", regex.V1
+    rf"(?:[\p{{L}}--[\p{{Han}}\p{{Hiragana}}\p{{Katakana}}]][\p{{M}}\xad]*)+|\d+\p{{M}}*|(?![{SEPARATOR}])\X",
+    regex.V1,
 )
 _CHUNK = regex.compile(rf"[^{SEPARATOR}]+")
 

@@ -23,7 +23,10 @@ def split(sentence: Sentence, limit: int) -> list[Sentence]:
         end, left = len(tokens), words(tokens[start], tokens[-1])
         if left > limit and start + 1 < end:
             even = left / -(-left // limit)
-            sizes = {cut: words(tokens[start], tokens[cut - 1]) for cut in range(start + 1, min(end, start + limit + 1))}
+            sizes = {
+                cut: words(tokens[start], tokens[cut - 1])
+                for cut in range(start + 1, min(end, start + limit + 1))
+            }
             cuts = [cut for cut, size in sizes.items() if even / 2 <= size <= min(limit, left - even / 2)]
             end = max(cuts, key=lambda cut: (strength(cut), -abs(sizes[cut] - even)), default=start + 1)
         spans = [(token.start, token.end, sentence.parts(token)) for token in tokens[start:end]]

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from fronda.errors import InputError
 from fronda.ud import tree
-from fronda.ud.sentence import Arc
+from fronda.ud.sentence import Arc, Sentence
 
 _ESCAPES = {"[": "-LRB-", "]": "-RRB-", "-": "-HYPH-"}
 _UNESCAPES = {name: character for character, name in _ESCAPES.items()}
@@ -41,6 +41,11 @@ def write(forms: Sequence[str], arcs: Sequence[Arc]) -> str:
         inside = sorted([*children[node], node], reverse=True)
         todo += ["]", *(f"[{escape(forms[node - 1])}]" if word == node else word for word in inside)]
     return "".join(pieces)
+
+
+def line(sentence: Sentence) -> str:
+    """A sentence's tree on one line, whatever its words hold. It is empty if there are none."""
+    return " ".join(write(sentence.forms, sentence.arcs).splitlines())
 
 
 def read(text: str) -> tuple[list[str], list[Arc]]:

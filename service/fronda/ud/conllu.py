@@ -9,8 +9,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
+from conllu import TokenList
 from conllu.exceptions import ParseException
-from conllu.parser import DEFAULT_FIELDS, parse_id_value, parse_int_value
+from conllu.parser import DEFAULT_FIELDS, parse_id_value, parse_int_value, parse_token_and_metadata
 from conllu.serializer import serialize_field
 
 from fronda.errors import InputError
@@ -23,7 +24,9 @@ _TEXT = re.compile(r"#\s*text\s*=\s*(.*)")
 def read(source: str | Iterable[str]) -> Iterator[Sentence]:
     """The sentences of a CoNLL-U text, or of its lines. Errors name the line."""
     block = None
-    for number, line in enumerate(io.StringIO(source, newline=None) if isinstance(source, str) else source, 1):
+    for number, line in enumerate(
+        io.StringIO(source, newline=None) if isinstance(source, str) else source, 1
+    ):
         line = line.rstrip("\r\n").lstrip("\ufeff")
         if line.strip():
             block = block or _Block(number)
@@ -46,6 +49,10 @@ def write(sentences: Iterable[Sentence], first_id: int = 1) -> str:
         for i, sentence in enumerate(sentences, first_id)
         if sentence.words
     )
+
+
+def token_list(sentence: Sentence) -> TokenList:
+    return parse_token_and_metadata(write([sentence])) if sentence.words else TokenList([])
 
 
 def line_of(sentence: Sentence, word: int) -> int:
@@ -82,7 +89,9 @@ class _Block:
         covered = self.tokens[-1][3] if self.tokens else 0
         match parse_id_value(columns[0].strip()):
             case int(number) if number == done + 1:
-                lemma, upos, xpos, feats, _, deprel, deps, misc = (None if c == "_" else c for c in columns[2:])
+                lemma, upos, xpos, feats, _, deprel, deps, misc = (
+                    None if c == "_" else c for c in columns[2:]
+                )
                 head = parse_int_value(columns[6].strip())
                 if head is not None and head < 0:
                     raise ValueError(f"HEAD {head} is negative")
@@ -142,7 +151,7 @@ def _new_lines(sentence: Sentence, number: int) -> Iterator[str]:
     yield f"# sent_id = {number}"
     yield f"# text = {text.rstrip()}"
     for form, token in zip(forms, sentence.tokens):
-        misc = None if token.space_after else "SpaceAfter=No"
+        misc = "|".join(filter(None, [not token.space_after and "SpaceAfter=No", token.misc])) or None
         words = [sentence.words[i - 1] for i in token.words]
         if len(words) == 1:
             yield _row(words[0], form, misc)

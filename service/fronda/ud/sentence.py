@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from conllu import TokenList
 
 Arc = tuple[int, str]
 """A word's head (0 for the root) and its relation."""
@@ -23,6 +27,13 @@ class Word:
     misc: str | None = None
     confidence: float | None = None
 
+    @property
+    def features(self) -> dict[str, str] | None:
+        """`feats` by name. It is empty where a model found none, and None where they are not known."""
+        if self.feats is None:
+            return None
+        return dict(item.partition("=")[::2] for item in self.feats.split("|") if item != "_")
+
 
 @dataclass(slots=True)
 class Token:
@@ -33,6 +44,8 @@ class Token:
     end: int
     words: list[int]
     space_after: bool = True
+    misc: str | None = None
+    """For its MISC column, besides SpaceAfter."""
 
 
 @dataclass(slots=True)
@@ -52,6 +65,8 @@ class Alternative:
 
     score: float
     words: list[Word]
+    tokens: list[Token] | None = None
+    """Its own, where the model also found the words."""
 
 
 Span = tuple[int, int, Sequence[str]]
@@ -109,3 +124,53 @@ class Sentence:
     def parts(self, token: Token) -> tuple[str, ...]:
         """The words of a multiword token; nothing for an ordinary one."""
         return tuple(self.words[i - 1].form for i in token.words) if len(token.words) > 1 else ()
+
+    def shift(self, offset: int) -> None:
+        """Count the tokens' offsets in a longer source, in which the present one begins at `offset`."""
+        for token in {id(token): token for tree in self.trees() for token in tree.tokens}.values():
+            token.start += offset
+            token.end += offset
+
+    def trees(self) -> list["Sentence"]:
+        """The best tree and each alternative, as a sentence of its own."""
+        return [self] + [
+            replace(
+                self,
+                tokens=other.tokens or self.tokens,
+                words=other.words,
+                score=other.score,
+                alternatives=[],
+            )
+            for other in self.alternatives
+        ]
+
+    def head(self, word: Word) -> Word | None:
+        """The word that `word` depends on; None for the root."""
+        return self.words[word.head - 1] if word.head else None
+
+    def children(self, word: Word) -> list[Word]:
+        return [child for child in self.words if child.head == word.id]
+
+    # The writers import this module, so these import them when they are called.
+
+    def to_conllu(self, sent_id: int = 1) -> str:
+        from fronda.ud import conllu
+
+        return conllu.write([self], sent_id)
+
+    def to_brackets(self) -> str:
+        from fronda.ud import brackets
+
+        return brackets.line(self)
+
+    def to_tokenlist(self) -> "TokenList":
+        from fronda.ud import conllu
+
+        return conllu.token_list(self)
+
+    def to_svg(self) -> str:
+        from fronda.ud import svg
+
+        return svg.write([self])
+
+    _repr_svg_ = to_svg  # for Jupyter

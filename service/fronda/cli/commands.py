@@ -1,17 +1,27 @@
 """What both commands share: how they look, and how an error becomes one line and an exit code."""
 
 import sys
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from fronda.errors import FrondaError
 
+Device = Annotated[str | None, typer.Option(help="auto, cpu, cuda or cuda:N.  [default: auto]")]
+Dtype = Annotated[
+    Literal["auto", "float32", "bfloat16", "float16"] | None,
+    typer.Option(help="The type to compute in.  [default: the fastest that the device has]"),
+]
+
 
 class Commands(typer.Typer):
     def __init__(self, help: str) -> None:
         super().__init__(
-            help=help, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+            help=help,
+            no_args_is_help=True,
+            add_completion=False,
+            pretty_exceptions_enable=False,
+            rich_markup_mode=None,
         )
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:

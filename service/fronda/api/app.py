@@ -1,0 +1,70 @@
+"""The FastAPI app: routes, behind the gate, under the observer."""
+
+import json
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+
+from fronda.api import examples, page, routes, udpipe
+from fronda.api.desk import Desk
+from fronda.api.errors import refusal
+from fronda.api.gate import Gate, Traffic
+from fronda.api.metrics import Metrics
+from fronda.api.observer import Observer
+from fronda.errors import InputError
+from fronda.settings import Settings
+
+
+class App(FastAPI):
+    """Without a parser it can only describe itself, which needs no model and no torch."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            title="Fronda",
+            summary="Universal Dependencies trees from text.",
+            version=version("fronda"),
+            redoc_url=None,
+            generate_unique_id_function=lambda route: route.name,
+            exception_handlers={RequestValidationError: _bad_parameter},
+        )
+        for router in (routes.router, udpipe.router, page.router):
+            self.include_router(router)
+
+    def openapi(self) -> dict[str, Any]:
+        spec = super().openapi()
+        spec["components"]["securitySchemes"] = {
+            "apiKey": {"type": "http", "scheme": "bearer", "description": "Needed if FRONDA_API_KEY is set."}
+        }
+        spec["security"] = [{}, {"apiKey": []}]
+        # FastAPI drops the nulls of an example.
+        spec["paths"]["/parse"]["post"]["responses"]["200"]["content"]["application/json"] |= (
+            examples.answers()["application/json"]
+        )
+        return spec
+
+
+def create_app(settings: Settings | None = None) -> App:
+    """Load the models, and serve them."""
+    from fronda.parser import Parser
+
+    app = App()
+    app.state.metrics, app.state.traffic = Metrics(), Traffic()
+    parser = Parser(listener=app.state.metrics, **dict(settings or Settings.read()))
+    app.state.desk = Desk(parser)
+    app.state.metrics.watch(parser.engine)
+    app.add_middleware(Gate, parser.settings, app.state.traffic)
+    app.add_middleware(
+        Observer, app.state.metrics, {*app.openapi()["paths"], "/", "/view", "/docs", "/openapi.json"}
+    )
+    return app
+
+
+async def _bad_parameter(http: Request, error: RequestValidationError) -> Response:
+    problem = error.errors()[0]
+    return refusal(http.scope, InputError(f"{problem['loc'][-1]}: {problem['msg']}"))
+
+
+if __name__ == "__main__":
+    print(json.dumps(App().openapi(), indent=2, ensure_ascii=False))

@@ -1,0 +1,74 @@
+"""Takes a request to the parser and waits for it, off the event loop and only while the client does."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import fastapi
+from starlette.requests import ClientDisconnect
+
+from fronda.ud.document import Document
+
+if TYPE_CHECKING:
+    from fronda.parser import Parser, Submission
+
+T = TypeVar("T")
+
+_SMALL = 8192  # bytes; such requests have threads of their own, and never wait behind a book
+
+
+class Desk:
+    def __init__(self, parser: "Parser") -> None:
+        self.parser = parser
+        self._small, self._large = (ThreadPoolExecutor(2, f"fronda-{size}") for size in ("small", "large"))
+
+    async def answer(
+        self,
+        http: fastapi.Request,
+        size: int,
+        submit: Callable[[], "Submission"],
+        write: Callable[[Document], T],
+    ) -> T:
+        """`http`'s body has been read, and has `size` bytes. `submit` and `write` run in other threads."""
+        threads, notes = self._small if size <= _SMALL else self._large, http.scope["state"]
+        left = asyncio.ensure_future(http.receive())  # After the body, the only message is the disconnect.
+        began = time.perf_counter()
+        intake = threads.submit(submit)
+        try:
+            submission = await _unless(left, intake)
+            queued = time.perf_counter()
+            notes |= {"model": submission.model, "intake_ms": round(1000 * (queued - began))}
+            await _unless(left, submission.future)
+            document = submission.result()
+            notes["parse_ms"] = round(1000 * (time.perf_counter() - queued))
+            notes["words"] = sum(len(sentence.words) for sentence in document.sentences)
+            return await _unless(left, threads.submit(write, document))
+        finally:
+            left.cancel()
+            intake.add_done_callback(_withdraw)
+
+
+async def _unless(left: asyncio.Future[Any], work: Future[T]) -> T:
+    done = asyncio.wrap_future(work)
+    try:
+        await asyncio.wait([left, done], return_when=asyncio.FIRST_COMPLETED)
+        if not done.done():
+            raise ClientDisconnect
+        return done.result()
+    finally:
+        done.cancel()
+
+
+def _withdraw(intake: "Future[Submission]") -> None:
+    """Stop a request that nobody waits for, even if it reached the queue only after its client left."""
+    if not intake.cancelled() and not intake.exception():
+        intake.result().future.cancel()
+
+
+async def _desk(http: fastapi.Request) -> Desk:
+    return http.app.state.desk
+
+
+AtDesk = Annotated[Desk, fastapi.Depends(_desk)]

@@ -1,0 +1,79 @@
+"""The app in uvicorn, with a shutdown that finishes what was accepted."""
+
+import gc
+import logging
+import signal
+import socket
+import sys
+from types import FrameType
+
+import uvicorn
+
+from fronda.api.app import App, create_app
+from fronda.errors import InputError
+from fronda.settings import Settings
+
+logger = logging.getLogger("fronda")
+
+LAST_WRITES = 5
+"""Seconds after the draining for the last answers to reach their clients."""
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, app: App, settings: Settings) -> None:
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            timeout_graceful_shutdown=LAST_WRITES,
+            timeout_keep_alive=75,
+        )
+        super().__init__(config)
+        self._app, self._settings = app, settings
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        self._app.state.traffic.draining = True
+        super().handle_exit(sig, frame)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """It listens while it drains, so that new requests and `/health` get a 503 and not a reset."""
+        logger.info("draining for up to %g s", self._settings.drain_seconds)
+        await self._app.state.traffic.drain(self._settings.drain_seconds, lambda: self.force_exit)
+        self._app.state.desk.parser.engine.stop("the server is shutting down")
+        await super().shutdown(sockets)
+
+
+def serve(settings: Settings) -> None:
+    log_to_stderr()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # uvicorn raises the signal again when it is done.
+    with _bind(settings.host, settings.port) as listener:
+        app = create_app(settings)
+        gc.freeze()  # The libraries' objects live for ever, and a full collection of them pauses requests.
+        # The engine lets go of Python's lock at each tensor operation, and must soon have it back.
+        sys.setswitchinterval(0.0002)
+        listener.listen()
+        host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        models = ", ".join(app.state.desk.parser.catalog.models)
+        logger.info("serving %s on http://%s:%d", models, host, listener.getsockname()[1])
+        _Server(app, settings).run([listener])
+
+
+def log_to_stderr() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    for name, level in (("fronda", logging.INFO), ("uvicorn", logging.WARNING)):
+        log = logging.getLogger(name)
+        log.handlers, log.propagate = [handler], False
+        log.setLevel(level)
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    """Take the port before the models load, so that a port in use is reported at once."""
+    # With the protocol named, asyncio turns Nagle's algorithm off for each connection.
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except OSError as error:
+        raise InputError(f"cannot listen on {host}:{port}: {error.strerror}") from None
+    return listener

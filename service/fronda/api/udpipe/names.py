@@ -1,0 +1,58 @@
+"""Model ids as UDPipe's clients expect them: `italian-bracket-it`, found by a prefix or a language code."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from iso639 import Lang, is_language
+
+from fronda.errors import InputError
+
+if TYPE_CHECKING:
+    from fronda.catalog import Catalog
+
+
+class Offer(NamedTuple):
+    model: str
+    lang: str | None
+    parts: list[str]
+
+
+def offers(catalog: "Catalog") -> dict[str, Offer]:
+    found = {}
+    for model in catalog.models.values():
+        for lang in model.manifest.languages or [None, *model.segmenters]:
+            parts = ["tokenizer"] * (lang in model.segmenters) + ["tagger"] * model.manifest.tags + ["parser"]
+            found[name(model.name, lang) if lang else model.name] = Offer(model.name, lang, parts)
+    return found
+
+
+def name(model: str, lang: str | None) -> str:
+    return f"{_aliases(lang)[0]}-{model}" if lang else model
+
+
+def resolve(catalog: "Catalog", wanted: str) -> tuple[str, str | None]:
+    """The model and the language. An id of UDPipe's own, such as `italian-isdt-ud-2.15`, gives its language."""
+    known = offers(catalog)
+    by_language = [
+        (o.model, o.lang) for o in known.values() if o.lang and wanted.partition("-")[0] in _aliases(o.lang)
+    ]
+    matches: list[tuple[str, str | None]] = [
+        *((o.model, o.lang) for key, o in known.items() if key == wanted),
+        *((model, None) for model in catalog.models if model == wanted),
+        *(by_language if "-" not in wanted else ()),
+        # Two or three letters are a language code, not a prefix: `es` must not find `estonian`.
+        *((o.model, o.lang) for key, o in known.items() if len(wanted) > 3 and key.startswith(wanted)),
+        *((model, None) for model in catalog.models if len(wanted) > 3 and model.startswith(wanted)),
+        *by_language,
+    ]
+    if not matches:
+        raise InputError(f"unknown model {wanted[:100]!r}; the models are {', '.join(known)}")
+    return matches[0]
+
+
+def _aliases(code: str) -> list[str]:
+    """A language's name, and its codes."""
+    if not is_language(code):
+        return [code]
+    language = Lang(code)
+    words = language.name.partition(" (")[0].removeprefix("Modern ").lower().split()
+    return ["_".join(words), *filter(None, [language.pt1, language.pt2b, language.pt2t, language.pt3])]

@@ -1,0 +1,143 @@
+"""One call of `/udpipe/process`: its parameters as a request of ours, and our answer as UDPipe's."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import accumulate, groupby
+from typing import TYPE_CHECKING, Any
+
+from fronda.api.udpipe import names
+from fronda.errors import InputError
+from fronda.request import Request
+from fronda.text.segmenter import PARAGRAPH_BREAK
+from fronda.ud import conllu
+from fronda.ud.document import Document
+from fronda.ud.sentence import Sentence
+
+if TYPE_CHECKING:
+    from fronda.parser import Parser, Submission
+
+PARAMETERS = ("data", "model", "tokenizer", "tagger", "parser", "input", "output")
+_OPTIONS = {
+    "tokenizer": ("presegmented", "ranges", "normalized_spaces"),
+    "tagger": (),
+    "parser": (),
+    "input": ("conllu", "conllu=v2", "horizontal", "vertical"),
+    "output": ("conllu", "conllu=v2"),
+}
+_TAGS, _ARCS = ("lemma", "upos", "feats"), ("head", "deprel")
+_SPACES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+class Process:
+    def __init__(self, parser: "Parser") -> None:
+        self._parser = parser
+        self._parameters: dict[str, str] = {}
+        self._options = set[str]()
+        self._given: list[Sentence] = []
+
+    def submit(self, parameters: dict[str, str]) -> "Submission":
+        self._check(parameters)
+        self._parameters = parameters
+        catalog = self._parser.catalog
+        model, lang = names.resolve(catalog, parameters["model"]) if parameters.get("model") else (None, None)
+        request = Request.read(self._input() | {"model": model, "lang": lang})
+        submission = self._parser.submit(request, words_only=not {"tagger", "parser"} & parameters.keys())
+        if "tagger" in parameters and not catalog.models[submission.model].manifest.tags:
+            submission.cancel()
+            raise InputError(f"the model {submission.model} has no tagger; leave that parameter out")
+        return submission
+
+    def answer(self, document: Document) -> dict[str, Any]:
+        manifest = self._parser.catalog.models[document.model].manifest
+        unasked = _TAGS * ("tagger" not in self._parameters) + _ARCS * ("parser" not in self._parameters)
+        for i, sentence in enumerate(document.sentences if unasked else ()):
+            for word in sentence.words:
+                for column in unasked:
+                    setattr(
+                        word,
+                        column,
+                        getattr(self._given[i].words[word.id - 1], column) if self._given else None,
+                    )
+        is_raw = "tokenizer" in self._parameters
+        return {
+            "model": names.name(document.model, document.lang),
+            "acknowledgements": ["https://universaldependencies.org/", f"Model licence: {manifest.license}"],
+            "result": "".join(self._spaced(document.sentences))
+            if is_raw
+            else conllu.write(document.sentences),
+        }
+
+    def _check(self, parameters: dict[str, str]) -> None:
+        for name, value in parameters.items():
+            if name not in PARAMETERS:
+                raise InputError(f"the parameter {name[:40]!r} is not supported; use {', '.join(PARAMETERS)}")
+            for option in filter(None, value.split(";") if name in _OPTIONS else ()):
+                if (option := option.removesuffix("=1").removesuffix("=")) not in _OPTIONS[name]:
+                    known = ", ".join(_OPTIONS[name]) or "none"
+                    raise InputError(
+                        f"the {name} option {option[:40]!r} is not supported (supported: {known})"
+                    )
+                self._options.add(option)
+        if "data" not in parameters:
+            raise InputError("the parameter data is missing")
+
+    def _input(self) -> dict[str, Any]:
+        data = self._parameters["data"]
+        if "tokenizer" in self._parameters:
+            return {"sentences": data.split("\n")} if "presegmented" in self._options else {"text": data}
+        lines = _LINE_END.split(data.removeprefix("\ufeff"))
+        if "horizontal" in self._options:  # A no-break space stands for a space inside a word.
+            words = (
+                [word.replace("\xa0", " ") for word in re.split("[ \t]", line) if word.strip()]
+                for line in lines
+            )
+            return {"sentences": [sentence for sentence in words if sentence]}
+        if "vertical" in self._options:
+            blocks = groupby(lines, lambda line: bool(line.strip()))
+            return {
+                "sentences": [
+                    [line.split("\t")[0].strip() for line in block] for full, block in blocks if full
+                ]
+            }
+        self._given = list(conllu.read(data))
+        if "tagger" not in self._parameters:
+            return {"conllu": data}
+        blank: dict[str, Any] = dict.fromkeys(_TAGS)  # UDPipe's tagger overwrites, where ours fills in.
+        return {
+            "conllu": conllu.write(
+                replace(s, words=[replace(w, **blank) for w in s.words]) for s in self._given
+            )
+        }
+
+    def _spaced(self, sentences: list[Sentence]) -> Iterator[str]:
+        """CoNLL-U with paragraphs, and with each token's place and spacing in its MISC."""
+        data = self._parameters["data"]
+        if "presegmented" in self._options:
+            for sentence, start in zip(
+                sentences, accumulate((len(s.text) + 1 for s in sentences), initial=0)
+            ):
+                sentence.shift(start)
+        sentences = [sentence for sentence in sentences if sentence.words]
+        starts = iter([*(token.start for sentence in sentences for token in sentence.tokens), len(data)])
+        gap = data[: next(starts)]
+        for number, sentence in enumerate(sentences, 1):
+            yield (
+                "# newdoc\n# newpar\n" if number == 1 else "# newpar\n" if PARAGRAPH_BREAK.search(gap) else ""
+            )
+            for token in sentence.tokens:
+                is_first = number == 1 and token is sentences[0].tokens[0]
+                misc = [f"SpacesBefore={_escape(gap)}"] if is_first and gap else []
+                gap = data[token.end : next(starts)]
+                token.space_after = bool(gap)
+                misc[:0] = [f"SpacesAfter={_escape(gap)}"] if gap not in ("", " ") else []
+                misc = [] if "normalized_spaces" in self._options else misc
+                token.misc = "|".join(
+                    misc + [f"TokenRange={token.start}:{token.end}"] * ("ranges" in self._options)
+                )
+            yield sentence.to_conllu(number)
+
+
+def _escape(gap: str) -> str:
+    return "".join(_SPACES.get(character) or f"\\u{ord(character):04X}" for character in gap)

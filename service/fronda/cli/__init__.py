@@ -1,0 +1,96 @@
+"""The `fronda` command. Heavy imports wait inside the commands, so that `--help` is quick."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Option
+
+from fronda.cli.commands import Commands, Device, Dtype
+
+app = Commands(help="Universal Dependencies trees from text. Each setting is also a FRONDA_* variable.")
+
+_MODEL = "A bundled model's name, an adapter folder or a hub id."
+BeamSize = Annotated[int | None, Option(help="Beams of a bracket model, 1 to 16.  [default: 4]")]
+
+
+@app.command()
+def serve(
+    context: typer.Context,
+    model: Annotated[
+        list[str] | None, Option(help=f"{_MODEL} Repeat it for several.  [default: all bundled]")
+    ] = None,
+    host: Annotated[str | None, Option(help="[default: 127.0.0.1]")] = None,
+    port: Annotated[int | None, Option(help="[default: 8000]")] = None,
+    beam_size: BeamSize = None,
+    device: Device = None,
+    dtype: Dtype = None,
+    cache_tokens: Annotated[
+        int | None, Option(help="Slots of the KV cache.  [default: from the memory]")
+    ] = None,
+    max_body_bytes: Annotated[int | None, Option(help="[default: 4 MiB]")] = None,
+    max_request_words: Annotated[
+        int | None,
+        Option(help="Words times trees.  [default: 20000 for a bracket model, 250000 for a pointer]"),
+    ] = None,
+    queue_requests: Annotated[
+        float | None, Option(help="Requests of that size in the queue.  [default: 4]")
+    ] = None,
+    drain_seconds: Annotated[
+        float | None, Option(help="To finish requests after SIGTERM.  [default: 60]")
+    ] = None,
+    stuck_seconds: Annotated[float | None, Option(help="A longer step is a fault.  [default: 120]")] = None,
+) -> None:
+    """Run the HTTP service. Set FRONDA_API_KEY to make it ask for a key."""
+    from fronda.api.server import serve
+    from fronda.settings import Settings
+
+    serve(Settings.read(**context.params | {"model": model or None}))
+
+
+@app.command()
+def parse(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            exists=True, dir_okay=False, allow_dash=True, help="In UTF-8.  [default: standard input]"
+        ),
+    ] = None,
+    input: Annotated[
+        Literal["text", "lines", "conllu"] | None,
+        Option(
+            help="Running text, a sentence a line, or CoNLL-U.  [default: conllu for *.conllu, or else text]"
+        ),
+    ] = None,
+    format: Literal["conllu", "json", "bracket", "svg"] = "conllu",
+    model: Annotated[str | None, Option(help=f"{_MODEL} With --url, a model that is loaded there.")] = None,
+    lang: Annotated[str | None, Option(help="An ISO 639-1 code.  [default: detected for each file]")] = None,
+    url: Annotated[str | None, Option(envvar="FRONDA_URL", help="Use the service that runs there.")] = None,
+    beam_size: BeamSize = None,
+    n_best: Annotated[int, Option(help="Trees for each sentence, in the json format.")] = 1,
+    tokenizer: Annotated[Literal["segmenter", "model"], Option(help="Who finds the words.")] = "segmenter",
+    keep_heads: Annotated[bool, Option("--keep-heads", help="Keep the heads that the CoNLL-U has.")] = False,
+    device: Device = None,
+    dtype: Dtype = None,
+) -> None:
+    """Parse files to standard output, in order, however long they are."""
+    from fronda.cli import corpus
+
+    options = {
+        "lang": lang,
+        "beam_size": beam_size,
+        "n_best": n_best,
+        "tokenizer": tokenizer,
+        "keep_heads": keep_heads,
+    }
+    if url:
+        from fronda.cli.remote import Remote
+
+        with Remote(url) as remote:
+            corpus.parse(files or [Path("-")], input, format, options | {"model": model}, remote.submit)
+    else:
+        from fronda.parser import Parser
+
+        with Parser(model, device=device, dtype=dtype) as parser:
+            corpus.parse(files or [Path("-")], input, format, options, partial(parser.submit, limited=False))

@@ -1,0 +1,70 @@
+"""A running service, used as `Parser` is."""
+
+import threading
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import Self
+
+import httpx
+
+from fronda.errors import FrondaError, InputError
+from fronda.request import Request
+from fronda.settings import Settings
+from fronda.ud import conllu
+from fronda.ud.document import Document, from_dict
+
+
+class Remote:
+    def __init__(self, url: str) -> None:
+        self._url = (url if "://" in url else f"http://{url}").rstrip("/").removesuffix("/parse") + "/parse"
+        key = Settings.read().api_key
+        headers = {"Authorization": f"Bearer {key.get_secret_value().strip()}".encode()} if key else {}
+        self._client = httpx.Client(headers=headers, timeout=httpx.Timeout(3600, connect=10))
+        self._closed = threading.Event()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed.set()
+
+    def submit(self, request: Request) -> Future[Document]:
+        """Each request has a daemon thread, so that Ctrl-C and a closed pipe wait for none of them."""
+        future = Future[Document]()
+
+        def run() -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(self._post(request))
+                except Exception as error:
+                    future.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        return future
+
+    def _post(self, request: Request) -> Document:
+        try:
+            while (
+                response := self._client.post(self._url, json=request.model_dump(exclude_defaults=True))
+            ).status_code == 429:
+                wait = response.headers.get("retry-after", "")
+                if self._closed.wait(int(wait) if wait.isdecimal() else 1):
+                    break
+            body = response.json()
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+            raise FrondaError(f"no answer from a Fronda at {self._url}: {error}") from None
+        if response.status_code in (413, 422):
+            raise InputError(body["detail"])
+        if response.status_code != 200:
+            hint = "; set FRONDA_API_KEY" * (response.status_code == 401)
+            raise FrondaError(f"{self._url} answered {response.status_code}: {body.get('detail')}{hint}")
+        sentences = list(map(from_dict, body["sentences"]))
+        for sentence, sent in zip(
+            sentences, conllu.read(request.conllu or "")
+        ):  # JSON lacks what is only kept.
+            sentence.verbatim = sent.verbatim
+            sentence.words = [
+                replace(word, xpos=kept.xpos, feats=kept.feats or word.feats, deps=kept.deps, misc=kept.misc)
+                for word, kept in zip(sentence.words, sent.words)
+            ]
+        return Document(body["model"], body["lang"], sentences)
