@@ -11,6 +11,7 @@ from fronda.model.device import Placement
 from fronda.model.folder import BUNDLED_MODELS, Adapter, loading
 from fronda.model.manifest import Manifest
 from fronda.model.network import Bases, Network
+from fronda.pointer.method import PointerMethod
 from fronda.request import Request
 from fronda.settings import Settings
 from fronda.text.language import Detector
@@ -49,11 +50,17 @@ class Catalog:
         self.models: dict[str, Model] = {}
         for i, (adapter, network) in enumerate(zip(adapters, networks)):  # Caches take what memory is left.
             with loading(adapter.name):
-                cache = Cache(network.body.config, placement, settings.cache_tokens, len(adapters) - i)
+                method: Method
+                if adapter.manifest.method == "pointer":
+                    method = PointerMethod(adapter, network)
+                else:
+                    caches = sum(other.manifest.method == "bracket" for other in adapters[i:])
+                    cache = Cache(network.body.config, placement, settings.cache_tokens, caches)
+                    method = BracketMethod(adapter.manifest, network, cache)
                 self.models[adapter.name] = Model(
                     adapter.name,
                     adapter.manifest,
-                    BracketMethod(adapter.manifest, network, cache),
+                    method,
                     {lang: Segmenter(path) for lang, path in sorted(adapter.segmenters.items())},
                     settings.max_request_words or _MAX_REQUEST_WORDS[adapter.manifest.method],
                 )

@@ -7,7 +7,7 @@ import typer
 from typer.core import TyperCommand
 
 from fronda.cli.commands import Commands, Device, Dtype
-from fronda.errors import InputError
+from fronda.errors import InputError, reading
 from fronda_trainer.treebank import Treebank
 
 app = Commands(help="Train and score Fronda's adapters and segmenters.")
@@ -113,15 +113,13 @@ def score(
     treebanks = [Treebank.read(path, lang) for path in gold]
 
     from fronda.parser import Parser
-    from fronda_trainer.score import Given, score, table
+    from fronda_trainer.score import Given, parse, score, table
 
     given: Given = "text" if text else "sentences" if raw else "words"
+    rows = {}
     with Parser(model, beam_size=beam_size, device=device, dtype=dtype) as parser:
-        print(
-            table(
-                {
-                    str(t.path): score(parser, t.sentences, t.lang, given, tokenizer=tokenizer)
-                    for t in treebanks
-                }
-            )
-        )
+        for treebank in treebanks:
+            with reading(str(treebank.path)):
+                parsed = parse(parser, treebank.sentences, given, lang=treebank.lang, tokenizer=tokenizer)
+                rows[str(treebank.path)] = score(treebank.sentences, parsed, given)
+    print(table(rows))

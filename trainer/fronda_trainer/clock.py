@@ -17,7 +17,7 @@ _LOG_SECONDS = 60
 
 class Clock(TrainerCallback):
     def __init__(self, training: Training, max_minutes: float | None, work: Path) -> None:
-        self._training = training
+        self.training = training
         self._budget = max_minutes * 60 if max_minutes else float("inf")
         self.seconds = self.progress = 0.0
         self.checkpoint: Path | None = None
@@ -32,7 +32,7 @@ class Clock(TrainerCallback):
 
     def rate(self, _step: int) -> float:
         """The share of the learning rate to use now: a linear rise, then a linear fall to the end."""
-        warmup = self._training.warmup
+        warmup = self.training.warmup
         return self.progress / warmup if self.progress < warmup else (1 - self.progress) / (1 - warmup)
 
     def on_train_begin(self, *_: Any, **__: Any) -> None:
@@ -45,7 +45,7 @@ class Clock(TrainerCallback):
         self.seconds, self.steps = seconds.item(), state.global_step
         self.progress = min(1.0, max(state.global_step / state.max_steps, self.seconds / self._budget))
         done = control.should_training_stop = self.progress >= 1
-        if done or self.seconds - self._saved >= self._training.checkpoint_minutes * 60:
+        if done or self.seconds - self._saved >= self.training.checkpoint_minutes * 60:
             control.should_save = control.should_evaluate = True
             self._saved = self.seconds
         if done or state.global_step == 1 or self.seconds - self._logged >= _LOG_SECONDS:

@@ -1,63 +1,105 @@
-"""`fronda-train fit`: QLoRA on a LLaMA base, from treebanks to an adapter folder."""
+"""`fronda-train fit`: QLoRA, from treebanks to an adapter folder."""
 
 import gc
 import os
 import random
 import sys
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import torch
 from transformers import set_seed
+from transformers.modeling_layers import GradientCheckpointingLayer
 
-from fronda.bracket.vocabulary import Vocabulary
 from fronda.errors import InputError
 from fronda.model.device import Placement
 from fronda.model.folder import loading
-from fronda.model.loading import add_adapter, load_base, load_tokenizer, peft
-from fronda_trainer import examples, loop, saving
+from fronda.model.loading import add_adapter, load_base, peft
+from fronda_trainer import loop, saving
+from fronda_trainer.bracket import BracketCourse
 from fronda_trainer.clock import Clock
+from fronda_trainer.course import Course, Example, epoch
 from fronda_trainer.output import Output
+from fronda_trainer.pointer.course import PointerCourse
 from fronda_trainer.run import Run
+
+_WATCHED = 200  # dev sentences whose loss is printed at each checkpoint
 
 
 def fit(run: Run, output: Output, placement: Placement, compiled: bool = False) -> None:
-    recipe, training = run.recipe, run.recipe.training
     if placement.device == torch.device("cuda"):
         placement = replace(placement, device=torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))))
-    arguments = loop.arguments(training, placement, output.work)
-    arguments._n_gpu = min(
-        arguments.n_gpu, 1
-    )  # More GPUs take more processes; 4-bit layers cannot be copied.
-    processes = arguments.world_size
+    arguments = loop.arguments(run.recipe.training, placement, output.work)
     with arguments.main_process_first(local=False):
-        output.claim(run.fingerprint(processes))
+        output.claim(run.fingerprint(arguments.world_size))
+    set_seed(run.recipe.training.seed)
+    with loading(run.recipe.base):
+        course: Course = BracketCourse(run) if run.recipe.method == "bracket" else PointerCourse(run)
+        model = _with_lora(run, course, placement)
+    for layer in model.modules() if compiled else ():
+        if isinstance(layer, GradientCheckpointingLayer):
+            layer.compile(dynamic=True)
+
+    history = _train(run, course, model, arguments, Clock(run.recipe.training, run.max_minutes, output.work))
+    is_first = arguments.process_index == 0
+    if torch.distributed.is_initialized():
+        torch.distributed.barrier()
+        torch.distributed.destroy_process_group()
+    if is_first:
+        staged = output.stage()
+        saving.write_adapter(model, course, run, staged)
+        model.to("meta")  # The base is loaded again for the scores, and a GPU may not hold two.
+        gc.collect()
+        print(saving.finish(course, run, staged, placement, history))
+        output.publish(staged)
+        print(f"wrote {output.path}")
+
+
+def _with_lora(run: Run, course: Course, placement: Placement) -> Any:
+    base, lora = load_base(course.manifest, placement), run.recipe.lora
+    if run.start:
+        model = add_adapter(base, run.start.path)
+        model.set_requires_grad("default", True)
+        return model
+    config = peft.LoraConfig(
+        r=lora.rank,
+        lora_alpha=lora.alpha,
+        lora_dropout=lora.dropout,
+        target_modules=lora.modules,
+        task_type=course.task_type,
+    )
+    return peft.get_peft_model(base, config)
+
+
+def _train(run: Run, course: Course, model: Any, arguments: Any, clock: Clock) -> str:
+    """Returns what was done, in a sentence or two."""
+    training, rng = run.recipe.training, random.Random(run.recipe.training.seed)
 
     def say(message: str) -> None:
         if arguments.process_index == 0:
             print(message, file=sys.stderr, flush=True)
 
-    with loading(recipe.base):
-        vocabulary = Vocabulary(load_tokenizer(recipe.base, recipe.revision))
-    rng = random.Random(training.seed)
-    train = [sentence for treebank in run.train for sentence in treebank.sentences]
-    dev = [sentence for treebank in run.dev for sentence in treebank.sentences]
-    dev = rng.sample(dev, min(len(dev), training.dev_sentences))
-    pairs = examples.encode(train, recipe.prompt, vocabulary, training.max_tokens)
-    dev_pairs = examples.encode(dev, recipe.prompt, vocabulary, training.max_tokens)
-    say(
-        f"{len(train)} sentences; {len(train) - len(pairs)} left out as too long (max_tokens {training.max_tokens})"
-    )
-    if not pairs or not dev_pairs:
-        raise InputError(f"every {'dev' if pairs else 'training'} sentence is too long; raise max_tokens")
-    batches = [
-        batch for _ in range(training.epochs) for batch in examples.epoch(pairs, training, rng, processes)
-    ]
+    def fitting(examples: Iterable[Example]) -> list[Example]:
+        return [example for example in examples if example.length <= training.max_tokens]
 
-    model = _trainable(run, placement, compiled)
-    clock = Clock(training, run.max_minutes, output.work)
-    trainer = loop.TreeTrainer(
-        model, arguments, training, clock, batches, examples.epoch(dev_pairs, training, rng)
+    groups = [(training.weight(t.name), fitting(course.encode(s, t) for s in t.sentences)) for t in run.train]
+    held_out = [(sentence, treebank) for treebank in run.dev for sentence in treebank.sentences]
+    dev = fitting(course.encode(*pair) for pair in rng.sample(held_out, min(len(held_out), _WATCHED)))
+    too_long = len(run.sentences) - sum(len(group) for _, group in groups)
+    counted = (
+        f"{len(run.sentences)} sentences; {too_long} left out as too long (max_tokens {training.max_tokens})"
+    )
+    say(counted)
+    batches = [
+        b for _ in range(training.epochs) for b in epoch(groups, course, training, rng, arguments.world_size)
+    ]
+    if not batches or not dev:
+        raise InputError(f"every {'dev' if batches else 'training'} sentence is too long; raise max_tokens")
+
+    course.attach(model.get_base_model(), [*dev, *(example for _, group in groups for example in group)])
+    trainer = loop.CourseTrainer(
+        model, arguments, course, clock, batches, epoch([(1, dev)], course, training, rng)
     )
     if clock.checkpoint:
         say(f"resuming from {clock.checkpoint.name}, at {clock.progress:.0%}")
@@ -65,49 +107,8 @@ def fit(run: Run, output: Output, placement: Placement, compiled: bool = False) 
         trainer._load_from_checkpoint(str(clock.checkpoint))
     else:
         trainer.train(resume_from_checkpoint=clock.checkpoint and str(clock.checkpoint))
-    is_first = arguments.process_index == 0
-    if torch.distributed.is_initialized():
-        torch.distributed.barrier()
-        torch.distributed.destroy_process_group()
-    if not is_first:
-        return
-
-    staged, manifest = output.stage(), saving.manifest_of(run)
-    saving.write_adapter(model, manifest, run, staged)
-    del model, trainer  # The base is loaded again for the scores, and a GPU may not hold two.
-    gc.collect()
-    epochs = min(1, clock.steps * training.accumulation * processes / len(batches)) * training.epochs
-    history = (
+    share = min(1, clock.steps * training.accumulation * arguments.world_size / len(batches))
+    return (
         f"Trained {f'on from {run.start.name} ' if run.start else ''}for {clock.seconds / 60:.0f} minutes: "
-        f"{clock.steps} steps, {epochs:.2f} epochs. {len(train) - len(pairs)} sentences were left out as too long."
+        f"{clock.steps} steps, {share * training.epochs:.2f} epochs of {counted}."
     )
-    print(saving.write_card(manifest, run, staged, placement, history))
-    output.publish(staged)
-    print(f"wrote {output.path}")
-
-
-def _trainable(run: Run, placement: Placement, compiled: bool) -> Any:
-    recipe, lora = run.recipe, run.recipe.lora
-    set_seed(recipe.training.seed)
-    with loading(recipe.base):
-        base = load_base(recipe.base, recipe.revision, recipe.quantization, placement)
-        if run.start:
-            model = add_adapter(base, run.start.path)
-            model.set_requires_grad("default", True)
-        else:
-            config = peft.LoraConfig(
-                r=lora.rank,
-                lora_alpha=lora.alpha,
-                lora_dropout=lora.dropout,
-                target_modules=lora.modules,
-                task_type="CAUSAL_LM",
-            )
-            model = peft.get_peft_model(base, config)
-    if recipe.training.softmax == "seen" and hasattr(base.lm_head, "lora_A"):
-        raise InputError('a LoRA on lm_head needs softmax = "vocabulary" in the recipe')
-    if placement.device.type == "cpu":
-        base.set_attn_implementation("eager")  # The backward pass of SDPA is slow on a CPU.
-    if compiled:
-        for layer in base.model.layers:
-            layer.compile(dynamic=True)
-    return model

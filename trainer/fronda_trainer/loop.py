@@ -1,21 +1,24 @@
-"""`transformers.Trainer`, with the loss on the tree alone and a schedule that follows the clock."""
+"""`transformers.Trainer`, with a course's loss and a schedule that follows the clock."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
-import torch.nn.functional as F
+from safetensors.torch import load_file, save_file
 from transformers import PrinterCallback, Trainer, TrainingArguments
 
 from fronda.model.device import Placement
+from fronda.model.folder import HEADS
 from fronda_trainer.clock import Clock
-from fronda_trainer.examples import IGNORE, Example, collate
+from fronda_trainer.course import Course, Example
+from fronda_trainer.optimizer import optimizer_for
 from fronda_trainer.recipe import Training
 
 
 def arguments(training: Training, placement: Placement, work: Path) -> TrainingArguments:
     """Making these also joins the other processes of a `torchrun`."""
-    return TrainingArguments(
+    arguments = TrainingArguments(
         output_dir=str(work),
         use_cpu=placement.device.type == "cpu",
         bf16=placement.dtype == torch.bfloat16,
@@ -25,15 +28,12 @@ def arguments(training: Training, placement: Placement, work: Path) -> TrainingA
         num_train_epochs=1,
         train_sampling_strategy="sequential",
         per_device_train_batch_size=1,
-        per_device_eval_batch_size=1,
         gradient_accumulation_steps=training.accumulation,
         activation_checkpointing=training.gradient_checkpointing,
         activation_checkpointing_kwargs={"use_reentrant": False},
         ddp_find_unused_parameters=False,
         remove_unused_columns=False,
         dataloader_pin_memory=False,
-        label_names=["labels"],
-        prediction_loss_only=True,
         # The clock decides when to log, evaluate and save.
         logging_strategy="no",
         save_strategy="no",
@@ -41,61 +41,63 @@ def arguments(training: Training, placement: Placement, work: Path) -> TrainingA
         disable_tqdm=True,
         report_to="none",
     )
+    arguments._n_gpu = min(
+        arguments.n_gpu, 1
+    )  # More GPUs take more processes: 4-bit layers cannot be copied.
+    return arguments
 
 
-class TreeTrainer(Trainer):
+@dataclass
+class _Batch:
+    """Keeps the Trainer from looking for tensors in the examples."""
+
+    examples: list[Example]
+
+
+class CourseTrainer(Trainer):
     def __init__(
         self,
         model: Any,
         args: TrainingArguments,
-        training: Training,
+        course: Course,
         clock: Clock,
         train: list[list[Example]],
         dev: list[list[Example]],
     ) -> None:
-        weights = [weight for weight in model.parameters() if weight.requires_grad]
-        rate, decay = training.learning_rate, training.weight_decay
-        optimizer = (
-            torch.optim.Muon(weights, rate, decay, momentum=0.9, adjust_lr_fn="match_rms_adamw")
-            if training.optimizer == "muon"
-            else torch.optim.AdamW(weights, rate, weight_decay=decay)
-        )
+        optimizer = optimizer_for(model, course.heads, clock.training)
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: clock.rate(step))
+        model.heads = course.heads  # So they are switched, clipped and averaged with the rest.
         super().__init__(
             model,
             args,
-            collate,
+            lambda items: {"batch": _Batch(items[0])},
             train_dataset=train,
-            eval_dataset=dev,
             callbacks=[clock],
-            optimizers=(
-                optimizer,
-                torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: clock.rate(step)),
-            ),
+            optimizers=(optimizer, schedule),
         )
         self.remove_callback(PrinterCallback)
         self.loss_is_scaled_for_ga = False
-        self._head = model.get_output_embeddings()
-        self._seen = None
-        if training.softmax == "seen":
-            tokens = {token for batch in train + dev for example in batch for token in example.answer}
-            self._seen = torch.tensor(sorted(tokens), device=args.device)
-            self._rows = self._head.weight[self._seen]
+        self._course, self._dev = course, dev
 
-    def compute_loss(self, model: Any, inputs: Any, return_outputs: bool = False, **_: Any) -> Any:
-        labels = inputs["labels"]
-        scored = labels != IGNORE
-        output = model(
-            input_ids=inputs["input_ids"], use_cache=False, logits_to_keep=1, output_hidden_states=True
-        )
-        hidden, targets = output.hidden_states[-1][scored], labels[scored]  # [tokens of the trees, ...]
+    def compute_loss(self, model: Any, inputs: dict[str, _Batch], *_: Any, **__: Any) -> torch.Tensor:
         with self.accelerator.autocast():
-            if self._seen is None:
-                logits = self._head(hidden)
-            else:
-                logits, targets = F.linear(hidden, self._rows), torch.searchsorted(self._seen, targets)
-        loss = F.cross_entropy(logits.float(), targets)
-        return (loss, {}) if return_outputs else loss
+            return self._course.loss(model, inputs["batch"].examples)
 
-    def evaluate(self, *args: Any, **kwargs: Any) -> Any:
+    @torch.no_grad()
+    def evaluate(self, *_: Any, **__: Any) -> dict[str, float]:
+        self.model.eval()
         with torch.compiler.set_stance("force_eager"):  # It is too short to repay compiling again.
-            return super().evaluate(*args, **kwargs)
+            losses = [self.compute_loss(self.model, {"batch": _Batch(batch)}) for batch in self._dev]
+        self.log(metrics := {"eval_loss": torch.stack(losses).mean().item()})
+        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        return metrics
+
+    def _save(self, output_dir: str, *args: Any, **kwargs: Any) -> None:
+        super()._save(output_dir, *args, **kwargs)
+        if weights := self._course.heads.state_dict():
+            save_file(weights, Path(output_dir, HEADS))
+
+    def _load_from_checkpoint(self, folder: str, *args: Any, **kwargs: Any) -> None:
+        super()._load_from_checkpoint(folder, *args, **kwargs)
+        if self._course.heads.state_dict():
+            self._course.heads.load_state_dict(load_file(Path(folder, HEADS)))

@@ -3,13 +3,22 @@
 import json
 import tomllib
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 
 from fronda.errors import InputError, first_problem
 from fronda.model.folder import PEFT_CONFIG, Adapter
-from fronda.model.manifest import Prompt, Quantization
+from fronda.model.manifest import MethodName, Prompt, Quantization
 
 BUILT_IN = Path(__file__).parent / "recipes"
 
@@ -22,13 +31,22 @@ class Lora(_Section):
     rank: PositiveInt
     alpha: PositiveInt
     dropout: float = Field(0.0, ge=0, lt=1)
-    modules: list[str] = Field(min_length=1)
+    modules: list[str] | str = Field(min_length=1)
+
+
+class Heads(_Section):
+    width: PositiveInt = 384
+    dropout: float = Field(0.2, ge=0, lt=1)
+    base_dropout: float = Field(0.0, ge=0, lt=1)
+    token_dropout: float = Field(0.0, ge=0, lt=1)
+    follow: list[str] = []
 
 
 class Training(_Section):
     epochs: PositiveInt
     optimizer: Literal["adamw", "muon"] = "adamw"
     learning_rate: PositiveFloat
+    heads_learning_rate: PositiveFloat = 1e-3
     weight_decay: float = Field(0.0, ge=0)
     warmup: float = Field(0.1, ge=0, lt=1)
     batch_sentences: PositiveInt = 64
@@ -41,16 +59,32 @@ class Training(_Section):
     checkpoint_minutes: PositiveFloat = 10
     dev_sentences: PositiveInt = 200
     seed: int = Field(0, ge=0)
+    weights: dict[str, NonNegativeFloat] = {}
+
+    def weight(self, treebank: str) -> float:
+        """How many times an epoch goes through a treebank."""
+        return next((weight for name, weight in self.weights.items() if treebank.startswith(name)), 1.0)
 
 
 class Recipe(_Section):
-    method: Literal["bracket"]
+    method: MethodName
     base: str
     revision: str | None = None
     quantization: Quantization = "nf4"
-    prompt: Prompt
+    layers: PositiveInt | None = None
+    prompt: Prompt | None = None
     lora: Lora
+    heads: Heads | None = None
     training: Training
+
+    @model_validator(mode="after")
+    def _has_its_section(self) -> Self:
+        if (self.prompt is not None, self.heads is not None) != (
+            self.method == "bracket",
+            self.method == "pointer",
+        ):
+            raise ValueError("a bracket recipe has a [prompt] section, and a pointer recipe has [heads]")
+        return self
 
     @classmethod
     def load(cls, source: str) -> "Recipe":
@@ -73,14 +107,15 @@ class Recipe(_Section):
                 raise InputError(f"{start.name} is a {start.manifest.method} model, and the recipe is not")
             lora = json.loads((start.path / PEFT_CONFIG).read_bytes())
             changes = {
-                name: getattr(start.manifest, name) for name in ("base", "revision", "quantization", "prompt")
+                name: getattr(start.manifest, name)
+                for name in ("base", "revision", "quantization", "layers", "prompt")
             }
             modules = lora["target_modules"]
             changes["lora"] = Lora(
                 rank=lora["r"],
                 alpha=lora["lora_alpha"],
                 dropout=lora.get("lora_dropout", 0),
-                modules=[modules] if isinstance(modules, str) else sorted(modules),
+                modules=modules if isinstance(modules, str) else sorted(modules),
             )
         if base and base != changes.get("base", self.base):
             changes |= {"base": str(Path(base).resolve()) if Path(base).is_dir() else base, "revision": None}

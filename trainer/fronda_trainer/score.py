@@ -20,19 +20,32 @@ _SEGMENTING = ("Tokens", "Sentences", "Words")
 _TAGGING = ("UPOS", "UFeats", "Lemmas", "MLAS", "BLEX")
 
 
-def score(
-    parser: Parser, gold: Sequence[Sentence], lang: str, given: Given = "words", **options: object
-) -> dict[str, float]:
-    """F1 in percent, for each metric that the model has a say in. Every sentence counts."""
+def parse(parser: Parser, gold: Sequence[Sentence], given: Given, **options: object) -> list[Sentence]:
     if given == "text":
-        parsed = parser.parse(" ".join(sentence.text for sentence in gold), lang=lang, **options)
-    elif given == "sentences":
-        parsed = parser.parse(sentences=[sentence.text for sentence in gold], lang=lang, **options)
-    else:
-        parsed = parser.parse(conllu=conllu.write(map(_blank, gold)), lang=lang, **options)
-    scores = compare(gold, parsed)
-    is_tagged = any(word.upos for sentence in parsed for word in sentence.words)
-    return {name: scores[name] for name in _SEGMENTING * (given != "words") + _ALWAYS + _TAGGING * is_tagged}
+        return parser.parse(" ".join(sentence.text for sentence in gold), **options)
+    if given == "sentences":
+        return parser.parse(sentences=[sentence.text for sentence in gold], **options)
+    return parser.parse(conllu=conllu.write(map(_blank, gold)), **options)
+
+
+def score(gold: Sequence[Sentence], parsed: Sequence[Sentence], given: Given) -> dict[str, float]:
+    """In percent, each metric that the model has a say in. Every sentence counts."""
+    scores, word = compare(gold, parsed), parsed[0].words[0]
+    names = _SEGMENTING * (given != "words") + _ALWAYS + _TAGGING * bool(word.upos)
+    is_calibrated = given == "words" and word.confidence is not None
+    return {name: scores[name] for name in names} | (
+        {"ECE": _calibration_error(gold, parsed)} if is_calibrated else {}
+    )
+
+
+def _calibration_error(gold: Sequence[Sentence], parsed: Sequence[Sentence]) -> float:
+    """How far confidence is from accuracy, on average over the words, in ten bins of equal width."""
+    gaps, count = [0.0] * 10, 0
+    for truth, guess in zip(gold, parsed):
+        for word, arc, right in zip(guess.words, guess.arcs, truth.arcs):
+            confidence, count = word.confidence or 0.0, count + 1
+            gaps[min(9, int(10 * confidence))] += confidence - (arc == right)
+    return 100 * sum(map(abs, gaps)) / count
 
 
 def compare(gold: Sequence[Sentence], parsed: Sequence[Sentence]) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from fronda.errors import InputError, reading
@@ -12,7 +13,7 @@ _LANGUAGE = re.compile(r"([a-z]{2,3})_")
 _RELATION = re.compile(r"[a-z]+(:[a-z0-9_]+)*")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Treebank:
     path: Path
     lang: str
@@ -29,6 +30,17 @@ class Treebank:
         if not code:
             raise InputError(f"cannot tell the language of {path}: name it like it_..., or give --lang it")
         return cls(path, code[1], sentences)
+
+    @property
+    def name(self) -> str:
+        return (
+            self.path.stem if self.path.name.startswith(f"{self.lang}_") else f"{self.lang}_{self.path.stem}"
+        )
+
+    @cached_property
+    def has_feats(self) -> bool:
+        """If no word has features, then `_` means that nobody looked, and not that there are none."""
+        return any(word.feats for sentence in self.sentences for word in sentence.words)
 
     @property
     def words(self) -> int:

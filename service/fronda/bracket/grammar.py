@@ -12,6 +12,7 @@ from itertools import accumulate
 
 from fronda.bracket.lattice import Lattice
 from fronda.bracket.vocabulary import Vocabulary
+from fronda.ud.tree import is_root
 
 _LEFT, _RIGHT = b"[]"
 _TOKEN = 256  # A symbol is a byte, or this plus a token's id.
@@ -50,7 +51,7 @@ class Spelling:
         """The tokens that are made of brackets or belong to a label."""
         for label in labels:
             symbols = self._symbols(label + "[")
-            _insert(self.root if label.partition(":")[0] == "root" else self.others, symbols, _OPENED)
+            _insert(self.root if is_root(label) else self.others, symbols, _OPENED)
             self.longest_label = max(self.longest_label, len(symbols))
             self.structure.update(symbol - _TOKEN for symbol in symbols if symbol >= _TOKEN)
         self.leaf = lru_cache(maxsize=8192)(self._leaf)

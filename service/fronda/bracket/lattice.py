@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fronda.bracket.prompt import leaf
-from fronda.model.manifest import Manifest
+from fronda.model.manifest import Prompt
 from fronda.text.pieces import atoms, is_unbreakable
 from fronda.text.standin import MAX_LENGTH, stand_in
 from fronda.ud import brackets
@@ -15,8 +15,8 @@ _MOST_ATOMS = 12  # in one token
 
 
 class Lattice:
-    def __init__(self, manifest: Manifest, sentence: Sentence) -> None:
-        self._manifest = manifest
+    def __init__(self, sentence: Sentence, prompt: Prompt) -> None:
+        self._prompt = prompt
         self._sentence = sentence
         self.edges = self._link()
         """For each node, the leaves that may come next and the later node that each leads to."""
@@ -25,7 +25,7 @@ class Lattice:
         return [[(self._leaf(word.form), word.id)] for word in self._sentence.words] + [[]]
 
     def _leaf(self, form: str) -> str:
-        return brackets.escape(leaf(self._manifest.prompt, form))
+        return brackets.escape(leaf(self._prompt, form))
 
     def sentence(self, leaves: Sequence[str]) -> Sentence:
         """The sentence, as it was typed, whose words the model wrote as `leaves`."""
@@ -34,6 +34,10 @@ class Lattice:
 
 class RawLattice(Lattice):
     """For a model that finds the words itself. The sentence's own tokens are one path among many."""
+
+    def __init__(self, sentence: Sentence, prompt: Prompt, multiwords: dict[str, list[str]]) -> None:
+        self._known = multiwords
+        super().__init__(sentence, prompt)
 
     def _link(self) -> list[list[tuple[str, int]]]:
         self._tokens = list(self._candidates())
@@ -49,7 +53,7 @@ class RawLattice(Lattice):
     def _candidates(self) -> Iterator[list[tuple[tuple[str, ...], int, Span]]]:
         """For each cut in the text, the tokens that may begin there: leaves, next cut and span."""
         tokens = self._sentence.tokens
-        known = {(token.start, token.end): self._sentence.parts(token) for token in tokens}
+        proposed = {(token.start, token.end): self._sentence.parts(token) for token in tokens}
         pieces = [
             (token.start + start, token.text[start:end], whole)
             for token in tokens
@@ -63,13 +67,13 @@ class RawLattice(Lattice):
                     break
                 text += piece
                 end = start + len(text)
-                if (start, end) in known or (target - cut <= _MOST_ATOMS and len(text) <= MAX_LENGTH):
-                    for parts in dict.fromkeys([(), known.get((start, end), ()), *self._multiwords(text)]):
+                if (start, end) in proposed or (target - cut <= _MOST_ATOMS and len(text) <= MAX_LENGTH):
+                    for parts in dict.fromkeys([(), proposed.get((start, end), ()), *self._multiwords(text)]):
                         choices.append((tuple(map(self._leaf, parts or [text])), target, (start, end, parts)))
             yield choices
 
     def _multiwords(self, text: str) -> Iterator[tuple[str, ...]]:
-        if parts := self._manifest.multiwords.get(stand_in(text).lower()):
+        if parts := self._known.get(stand_in(text).lower()):
             yield tuple(parts)
             if text[0].isupper():
                 yield parts[0].capitalize(), *parts[1:]

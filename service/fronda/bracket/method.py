@@ -13,7 +13,7 @@ from fronda.bracket.lattice import Lattice, RawLattice
 from fronda.bracket.vocabulary import Vocabulary
 from fronda.engine.method import Task
 from fronda.errors import SentenceTooLong
-from fronda.model.attention import Packing
+from fronda.model.attention import Packing, row
 from fronda.model.cache import Cache
 from fronda.model.loading import load_tokenizer
 from fronda.model.manifest import Manifest
@@ -22,8 +22,10 @@ from fronda.model.network import Network
 
 class BracketMethod:
     def __init__(self, manifest: Manifest, network: Network, cache: Cache) -> None:
-        self._manifest, self._network, self._cache = manifest, network, cache
-        self._vocabulary = Vocabulary(load_tokenizer(manifest.base, manifest.revision))
+        assert manifest.prompt
+        self._prompt, self._multiwords = manifest.prompt, manifest.multiwords
+        self._network, self._cache = network, cache
+        self._vocabulary = Vocabulary(load_tokenizer(manifest))
         self._spelling = Spelling(self._vocabulary, manifest.labels)
         self._positions = network.body.config.max_position_embeddings
         self.max_words = min(manifest.max_words, self._positions // 8)  # A word takes about eight tokens.
@@ -38,10 +40,15 @@ class BracketMethod:
         return max(beam_size, n_best)
 
     def prepare(self, task: Task) -> BracketJob:
-        prompt = self._vocabulary.encode(prompts.question(self._manifest.prompt, task.sentence, task.raw))
+        prompt = self._vocabulary.encode(prompts.question(self._prompt, task.sentence, task.raw))
         if len(prompt) > (most := self._positions // 2):  # The tree repeats every word.
             raise SentenceTooLong(f"it has {len(prompt)} tokens, and the model reads at most {most}")
-        lattice = (RawLattice if task.raw else Lattice)(self._manifest, task.sentence)
+        sentence = task.sentence
+        lattice = (
+            RawLattice(sentence, self._prompt, self._multiwords)
+            if task.raw
+            else Lattice(sentence, self._prompt)
+        )
         job = BracketJob(task, lattice, Grammar(self._spelling, lattice), prompt, self._cache)
         if job.memory > self.memory:
             raise SentenceTooLong(
@@ -61,7 +68,7 @@ class BracketMethod:
             slots += beam.slots[read:]
             ends.append(len(tokens) - 1)
         packing = Packing([job.view() for job in jobs], self._network.body, self._cache, slots)
-        scores = iter(self._scores(self._network.run(tokens, positions, packing)[ends], beams))
+        scores = iter(self._scores(self._network.run(row(tokens, positions, packing))[ends], beams))
         return [[next(scores) for _ in job.due] for job in jobs]
 
     def probe(self) -> None:
@@ -80,7 +87,7 @@ class BracketMethod:
             raise FloatingPointError("the model's scores are not finite")
         counted = np.zeros(logits.shape, bool)
         counted[:, : len(structure)] = True
-        for row, allowed in zip(counted, moves):
-            row[allowed] = True
+        for line, allowed in zip(counted, moves):
+            line[allowed] = True
         scores = logits.masked_fill_(~torch.from_numpy(counted), -torch.inf).log_softmax(-1).numpy()
-        return [row[allowed].tolist() for row, allowed in zip(scores, moves)]
+        return [line[allowed].tolist() for line, allowed in zip(scores, moves)]

@@ -38,7 +38,7 @@ class Packing:
         heads = model.config.num_attention_heads
         key_heads = getattr(model.config, "num_key_value_heads", heads)
         device, dtype = model.device, model.dtype
-        self._cache = cache
+        self.device, self._cache = device, cache
         self._slots = torch.tensor(slots, device=device)
         self._batches = []
         starts = np.cumsum([0, *(len(view.visible) for view in views)])
@@ -47,10 +47,10 @@ class Packing:
             height, width = np.max([views[i].visible.shape for i in members], axis=0)
             keys = np.empty((len(members), width), np.int64)
             visible = np.zeros((len(members), height, width), bool)
-            for row, i in enumerate(members):  # Padding repeats the last token and key, so it stays finite.
+            for at, i in enumerate(members):  # Padding repeats the last token and key, so it stays finite.
                 tokens, count = views[i].visible.shape
-                keys[row, :count], keys[row, count:] = views[i].keys, views[i].keys[-1]
-                visible[row, :tokens, :count], visible[row, tokens:, :count] = (
+                keys[at, :count], keys[at, count:] = views[i].keys, views[i].keys[-1]
+                visible[at, :tokens, :count], visible[at, tokens:, :count] = (
                     views[i].visible,
                     views[i].visible[-1],
                 )
@@ -78,9 +78,25 @@ class Packing:
         for queries, keys, mask in self._batches:
             gathered = memory.index_select(0, keys.view(-1)).unflatten(0, keys.shape)
             k, v = gathered.permute(2, 0, 3, 1, 4)  # each [sentences, key heads, keys, head size]
-            result = F.scaled_dot_product_attention(F.embedding(queries, flat), k, v, mask, scale=scale)
+            result = _product(
+                flat.index_select(0, queries.view(-1)).unflatten(0, queries.shape), k, v, mask, scale
+            )
             results.append(result.flatten(0, 2))
         return torch.cat(results).index_select(0, self._back).view(query.shape)
+
+
+def _product(
+    q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, mask: torch.Tensor, scale: float
+) -> torch.Tensor:
+    if q.requires_grad and q.is_cpu:  # There, the backward pass of the fused kernel is slow.
+        return (q @ k.mT * scale + mask).softmax(-1).to(v.dtype) @ v
+    return F.scaled_dot_product_attention(q, k, v, mask, scale=scale)
+
+
+def row(tokens: list[int], positions: list[int], packing: Packing) -> dict[str, Any]:
+    """The arguments of a Hugging Face model for one packed row."""
+    ids, places = torch.tensor([[tokens], [positions]], device=packing.device)
+    return {"input_ids": ids, "position_ids": places, "use_cache": False, "packing": packing}
 
 
 def _like_sized(views: Sequence[View]) -> Iterator[list[int]]:
@@ -99,6 +115,7 @@ def _like_sized(views: Sequence[View]) -> Iterator[list[int]]:
     yield members
 
 
+@torch.compiler.disable
 def _attention(
     module: Any, query: Any, key: Any, value: Any, _mask: None, *, scaling: float, packing: Packing, **_: Any
 ) -> tuple[torch.Tensor, None]:

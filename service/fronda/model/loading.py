@@ -6,33 +6,39 @@ from pathlib import Path
 
 import torch
 import transformers
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
+from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
 
 from fronda.errors import ModelError
 from fronda.model.device import Placement
 from fronda.model.hub import fetch_base
-from fronda.model.manifest import Quantization
+from fronda.model.manifest import Manifest
 
 # On import, bitsandbytes warns that it may not fetch a kernel from the hub. We do not want that kernel.
 logging.getLogger("bitsandbytes.backends.cpu.ops").setLevel(logging.ERROR)
 transformers.logging.disable_progress_bar()
+transformers.logging.set_verbosity_error()  # It would list the layers of a base that a pointer leaves unused.
 
 import bitsandbytes as bnb  # noqa: E402
 import peft  # noqa: E402
 
-
-def load_tokenizer(base: str, revision: str | None) -> transformers.PreTrainedTokenizerBase:
-    return AutoTokenizer.from_pretrained(fetch_base(base, revision))
+_FAMILIES = {"bracket": ["llama"], "pointer": ["llama", "xlm-roberta"]}
 
 
-def load_base(
-    base: str, revision: str | None, quantization: Quantization, placement: Placement
-) -> transformers.PreTrainedModel:
-    """A frozen LLaMA that computes the same function whether its NF4 weights are packed or not."""
-    folder = fetch_base(base, revision)
-    config = AutoConfig.from_pretrained(folder)
-    if config.model_type != "llama":
-        raise ModelError(f"wrong base: {base} is a {config.model_type} model, not a LLaMA")
+def load_tokenizer(manifest: Manifest) -> transformers.PreTrainedTokenizerBase:
+    return AutoTokenizer.from_pretrained(fetch_base(manifest.base, manifest.revision))
+
+
+def load_config(manifest: Manifest) -> transformers.PreTrainedConfig:
+    config = AutoConfig.from_pretrained(fetch_base(manifest.base, manifest.revision))
+    if config.model_type not in (families := _FAMILIES[manifest.method]):
+        raise ModelError(f"wrong base: {manifest.base} is {config.model_type}, not {' or '.join(families)}")
+    config.num_hidden_layers = min(manifest.layers or config.num_hidden_layers, config.num_hidden_layers)
+    return config
+
+
+def load_base(manifest: Manifest, placement: Placement) -> transformers.PreTrainedModel:
+    """A frozen base that computes the same function whether its NF4 weights are packed or not."""
+    config, quantization = load_config(manifest), manifest.quantization
     in_4_bits = None
     if quantization == "nf4" and placement.packed:
         in_4_bits = BitsAndBytesConfig(
@@ -41,20 +47,25 @@ def load_base(
             bnb_4bit_use_double_quant=True,
             bnb_4bit_compute_dtype=placement.dtype,
         )
-    model = AutoModelForCausalLM.from_pretrained(
-        folder,
+    model, report = (AutoModelForCausalLM if manifest.method == "bracket" else AutoModel).from_pretrained(
+        fetch_base(manifest.base, manifest.revision),
+        config=config,
         dtype=placement.dtype,
         device_map={"": placement.device},
         quantization_config=in_4_bits,
-    ).requires_grad_(False)
-    for layer in model.model.modules():
+        output_loading_info=True,
+        **({"add_pooling_layer": False} if config.model_type == "xlm-roberta" else {}),
+    )
+    if report["missing_keys"]:
+        raise ModelError(f"wrong base: {manifest.base} lacks weights, such as {min(report['missing_keys'])}")
+    for layer in model.base_model.modules():
         if isinstance(layer, bnb.nn.Linear4bit):
             # Otherwise an evaluation on a CPU repacks the weights, and gradients are zero ever after.
             layer.support_avx512bf16_for_cpu = False
         elif isinstance(layer, torch.nn.Linear) and quantization == "nf4":
             nf4 = bnb.functional.quantize_4bit(layer.weight.data, quant_type="nf4", compress_statistics=True)
             layer.weight.data = bnb.functional.dequantize_4bit(*nf4)
-    return model.eval()
+    return model.requires_grad_(False).eval()
 
 
 def add_adapter(model: torch.nn.Module, path: Path, name: str = "default") -> peft.PeftModel:

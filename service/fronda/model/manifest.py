@@ -1,10 +1,11 @@
 """`fronda.json`: what an adapter folder says about itself."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 FORMAT = 1
+MethodName = Literal["bracket", "pointer"]
 Quantization = Literal["nf4", "none"]
 
 
@@ -21,13 +22,31 @@ class Prompt(BaseModel):
     """Written before each word of the tree. A space gives a word the tokens that it has in the prompt."""
 
 
+class Pointer(BaseModel):
+    """The shape of a pointer model's heads, and the classes that their rows stand for."""
+
+    width: int
+    upos: list[str]
+    feats: list[str]
+    rules: list[str]
+    treebanks: list[str]
+    follows: dict[str, str]
+    """For each language, the treebank whose conventions the answers follow."""
+    calibration: tuple[float, float] = (1.0, 0.0)
+    """The slope and the shift that turn the log-odds of an arc into those of its being right."""
+
+
 class Manifest(BaseModel):
     format: int = FORMAT
-    method: Literal["bracket"]
+    method: MethodName
     base: str
     revision: str | None = None
-    quantization: Quantization = "nf4"
-    prompt: Prompt
+    quantization: MethodName = Literal["bracket", "pointer"]
+Quantization = "nf4"
+    layers: int | None = None
+    """How many of the base's layers are used, if not all."""
+    prompt: Prompt | None = None
+    pointer: Pointer | None = None
     labels: list[str]
     languages: list[str]
     """Empty when they are not known, and then every language is accepted."""
@@ -39,4 +58,11 @@ class Manifest(BaseModel):
     @property
     def tags(self) -> bool:
         """Whether the model predicts UPOS, features and lemmas."""
-        return self.method != "bracket"
+        return bool(self.pointer and self.pointer.upos)
+
+    @model_validator(mode="after")
+    def _has_its_part(self) -> Self:
+        part = "prompt" if self.method == "bracket" else "pointer"
+        if getattr(self, part) is None:
+            raise ValueError(f"a {self.method} model needs the field {part}")
+        return self

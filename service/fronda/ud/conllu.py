@@ -146,7 +146,7 @@ def _kept_lines(sentence: Sentence, verbatim: Verbatim) -> Iterator[str]:
 
 
 def _new_lines(sentence: Sentence, number: int) -> Iterator[str]:
-    forms = [_clean(token.text) for token in sentence.tokens]
+    forms = [clean(token.text) for token in sentence.tokens]
     text = "".join(form + " " * token.space_after for form, token in zip(forms, sentence.tokens))
     yield f"# sent_id = {number}"
     yield f"# text = {text.rstrip()}"
@@ -157,7 +157,7 @@ def _new_lines(sentence: Sentence, number: int) -> Iterator[str]:
             yield _row(words[0], form, misc)
         else:
             yield _join((words[0].id, "-", words[-1].id), form, *[None] * 7, misc)
-            yield from (_row(word, _clean(word.form), None) for word in words)
+            yield from (_row(word, clean(word.form), None) for word in words)
 
 
 def _row(w: Word, form: str, misc: str | None) -> str:
@@ -168,6 +168,6 @@ def _join(*fields: object) -> str:
     return "\t".join(map(serialize_field, fields))
 
 
-def _clean(form: str) -> str:
+def clean(form: str) -> str:
     """A form as the format wants it: NFC, with single plain spaces and no control characters."""
     return unicodedata.normalize("NFC", _SPACES.sub(" ", form).strip()) or "_"

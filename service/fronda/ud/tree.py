@@ -20,14 +20,27 @@ def fault(words: Sequence[Word]) -> tuple[int, str] | None:
             return word.id, "HEAD or DEPREL is missing"
         if word.head > len(words):
             return word.id, f"HEAD {word.head} is not a word of the sentence"
-        if (word.head == 0) != (word.deprel.partition(":")[0] == "root"):
+        if (word.head == 0) != is_root(word.deprel):
             return word.id, "the relation root must go with HEAD 0, and only with it"
     heads = [word.head or 0 for word in words]
     children = dependents(heads)
     if len(children[0]) > 1:
         return children[0][1], "the sentence has a second root"
-    reached = set(_below(children, 0))
-    return next(((w.id, "the heads form a cycle") for w in words if w.id not in reached), None)
+    return next(((word, "the heads form a cycle") for word in cycle(heads)), None)
+
+
+def is_root(deprel: str) -> bool:
+    return deprel.partition(":")[0] == "root"
+
+
+def cycle(heads: Sequence[int]) -> list[int]:
+    """The words of one cycle, if there is any."""
+    astray = set(range(1, len(heads) + 1)).difference(_below(dependents(heads), 0))
+    path: dict[int, int] = {}
+    word = min(astray, default=0)
+    while word and word not in path:
+        path[word], word = len(path), heads[word - 1]
+    return sorted(list(path)[path[word] :]) if word else []
 
 
 def dependents(heads: Sequence[int]) -> list[list[int]]:

@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: serve venv test test-long lint openapi bench soak
+
+serve: .venv/serve.stamp
+	exec $(BIN)/fronda serve
+
+venv: .venv/all.stamp
+
+test: lint
+	tests/tools.sh
+	$(BIN)/pytest
+
+test-long: venv
+	$(BIN)/pytest -m long
+
+lint: venv
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+openapi: venv
+	$(BIN)/python -m fronda.api.app > openapi/openapi.json
+
+bench: venv
+	$(BIN)/python -m bench.speed $(ARGS)
+
+soak: venv
+	$(BIN)/python -m bench.soak $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/serve.stamp: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv"
+	$(PIP) --editable .
+	@touch $@
+
+.venv/all.stamp: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv, with the extras"
+	$(PIP) --editable '.[train,ray,dev]'
+	@touch $@ .venv/serve.stamp

@@ -1,0 +1,76 @@
+"""From words to the tokens that the base reads, and back. Training and serving both take it from here."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from fronda.model.attention import Packing, View, row
+from fronda.text.standin import PLACEHOLDER, stand_in
+
+_WORD_TOKENS = 8  # Of a longer word, the model reads the beginning and the end.
+
+
+class Encoded(NamedTuple):
+    windows: list[list[int]]
+    """The tokens. There are several overlapping windows only if the base has too few positions."""
+    ends: np.ndarray
+    """[1 + words, 2]: where the root and each word begin and end, counting through all the windows."""
+
+    @property
+    def length(self) -> int:
+        return sum(map(len, self.windows))
+
+
+class Encoder:
+    def __init__(self, tokenizer: Any, config: Any) -> None:
+        self._backend = tokenizer.backend_tokenizer
+        self._backend.no_truncation()
+        self._backend.no_padding()
+        self._start, self._end = tokenizer.bos_token_id, tokenizer.eos_token_id
+        self._first_position = config.pad_token_id + 1 if config.model_type == "xlm-roberta" else 0
+        self._room = config.max_position_embeddings - self._first_position - 2
+        self._word = lru_cache(maxsize=1 << 16)(self._tokenize)
+
+    def encode(self, forms: Sequence[str]) -> Encoded:
+        words = [self._word(stand_in(form)) for form in forms]
+        starts = list(accumulate(map(len, words), initial=0))
+        windows, ends, offset = list[list[int]](), [(0, 0)], 0
+        while (done := len(ends) - 1) < len(words):
+            # A window gives vectors only for the words that have a quarter of it on either side.
+            first = next(i for i in range(done + 1) if starts[done] - starts[i] <= self._room // 4)
+            last = max(i for i in range(done + 1, len(words) + 1) if starts[i] - starts[first] <= self._room)
+            shift = offset + 1 - starts[first]
+            for i in range(done, last):
+                if i == done or last == len(words) or starts[last] - starts[i + 1] >= self._room // 4:
+                    ends.append((shift + starts[i], shift + starts[i + 1] - 1))
+            windows.append([self._start, *(token for word in words[first:last] for token in word), self._end])
+            offset += len(windows[-1])
+        return Encoded(windows, np.array(ends))
+
+    def pack(self, sentences: Sequence[Encoded], body: Any) -> tuple[dict[str, Any], torch.Tensor]:
+        """The arguments of the base for one row of all the sentences, and all their `ends` in that row."""
+        tokens, positions, views, ends = list[int](), list[int](), [], []
+        for sentence in sentences:
+            ends.append(sentence.ends + len(tokens))
+            for window in sentence.windows:
+                size = len(window)
+                views.append(View(np.arange(len(tokens), len(tokens) + size), np.ones((size, size), bool)))
+                tokens += window
+                positions += range(self._first_position, self._first_position + size)
+        return row(tokens, positions, Packing(views, body)), torch.from_numpy(np.concatenate(ends)).to(
+            body.device
+        )
+
+    def _tokenize(self, form: str) -> list[int]:
+        """As the word would stand after another. A space that is a token by itself is left out."""
+        encoding = self._backend.encode("a " + form, add_special_tokens=False)
+        tokens = [
+            token for token, name in zip(encoding.ids[1:], encoding.tokens[1:]) if name not in ("▁", "Ġ")
+        ]
+        if not tokens:
+            return self._tokenize(PLACEHOLDER)
+        return tokens if len(tokens) <= _WORD_TOKENS else tokens[: _WORD_TOKENS - 2] + tokens[-2:]

@@ -1,0 +1,38 @@
+"""Lemmas: a lexicon of the forms that always have one, and rules that edit the end of any other form."""
+
+import os
+from collections.abc import Callable, Iterable
+
+from fronda.text.standin import MAX_LENGTH, stand_in
+from fronda.ud.conllu import clean
+
+Lexicon = dict[str, str]
+"""From `key` to the lemma."""
+
+_CASES: dict[str, Callable[[str], str]] = {"lower": str.lower, "same": str, "title": str.capitalize}
+
+
+def key(form: str, upos: str | None) -> str:
+    form = stand_in(form)
+    return f"{form if upos == 'PROPN' else form.lower()}\t{upos}"
+
+
+def rule(form: str, lemma: str, upos: str | None) -> str:
+    """The case to put the form in, the ending to take off and the one to put on, with tabs between."""
+    form, lemma = stand_in(form), stand_in(lemma)
+    shared = {name: len(os.path.commonprefix([case(form), lemma])) for name, case in _CASES.items()}
+    name = max(shared, key=lambda name: (shared[name], name == ("same" if upos == "PROPN" else "lower")))
+    return f"{name}\t{_CASES[name](form)[shared[name] :]}\t{lemma[shared[name] :]}"
+
+
+def lemma(form: str, upos: str | None, lexicon: Lexicon, rules: Iterable[str]) -> str:
+    """By the lexicon, or else by the first of `rules` that fits. A form that needs no change keeps its look."""
+    plain = stand_in(form)
+    found = lexicon.get(key(form, upos)) or next(filter(None, (_apply(rule, plain) for rule in rules)), plain)
+    return clean(form) if found == plain or len(form) > MAX_LENGTH else found
+
+
+def _apply(rule: str, form: str) -> str | None:
+    name, ending, replacement = rule.split("\t")
+    form = _CASES[name](form)
+    return (form.removesuffix(ending) + replacement).strip() if form.endswith(ending) else None
