@@ -66,7 +66,7 @@ class Parser:
         **settings: Any,
     ) -> None:
         sources = [model] if isinstance(model, str | os.PathLike) else model
-        self.settings = Settings.read(model=sources and list(map(os.fspath, sources)), **settings)
+        self.settings = Settings.read(model=sources and [os.fspath(source) for source in sources], **settings)
         self.catalog = Catalog(
             self.settings, placement or Placement.choose(self.settings.device, self.settings.dtype)
         )

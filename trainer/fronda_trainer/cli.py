@@ -62,9 +62,9 @@ def fit(
     from fronda_trainer.run import Run
 
     settings, output = Recipe.load(recipe), Output(out, overwrite)
-    treebanks = [[Treebank.read(path, lang) for path in paths] for paths in (train, dev)]
+    learned, held_out = ([Treebank.read(path, lang) for path in paths] for paths in (train, dev))
     adapter = Adapter.find(start) if start else None
-    run = Run(settings.on(base, adapter), *treebanks, adapter, max_minutes, license)
+    run = Run(settings.on(base, adapter), learned, held_out, adapter, max_minutes, license)
 
     from fronda.model.device import Placement
     from fronda.settings import Settings

@@ -24,8 +24,10 @@ class Course(Protocol):
     manifest: Manifest
     task_type: str | None
     """As peft calls it."""
-    heads: torch.nn.Module
-    """What is trained besides the LoRA."""
+
+    @property
+    def heads(self) -> torch.nn.Module:
+        """What is trained besides the LoRA."""
 
     def encode(self, sentence: Sentence, treebank: Treebank) -> Example: ...
 

@@ -89,7 +89,7 @@ class CourseTrainer(Trainer):
         with torch.compiler.set_stance("force_eager"):  # It is too short to repay compiling again.
             losses = [self.compute_loss(self.model, {"batch": _Batch(batch)}) for batch in self._dev]
         self.log(metrics := {"eval_loss": torch.stack(losses).mean().item()})
-        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        self.control.should_evaluate = False
         return metrics
 
     def _save(self, output_dir: str, *args: Any, **kwargs: Any) -> None:

@@ -12,7 +12,7 @@ def optimizer_for(
 ) -> torch.optim.Optimizer:
     lora = [weight for weight in model.parameters() if weight.requires_grad]
     rate, decay = training.learning_rate, training.weight_decay
-    parts = [
+    parts: list[torch.optim.Optimizer] = [
         torch.optim.Muon(lora, rate, decay, momentum=0.9, adjust_lr_fn="match_rms_adamw")
         if training.optimizer == "muon"
         else torch.optim.AdamW(lora, rate, weight_decay=decay, fused=True)

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from udtools import udeval
 
@@ -20,7 +20,7 @@ _SEGMENTING = ("Tokens", "Sentences", "Words")
 _TAGGING = ("UPOS", "UFeats", "Lemmas", "MLAS", "BLEX")
 
 
-def parse(parser: Parser, gold: Sequence[Sentence], given: Given, **options: object) -> list[Sentence]:
+def parse(parser: Parser, gold: Sequence[Sentence], given: Given, **options: Any) -> list[Sentence]:
     if given == "text":
         return parser.parse(" ".join(sentence.text for sentence in gold), **options)
     if given == "sentences":

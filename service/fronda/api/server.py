@@ -44,13 +44,10 @@ class _Server(uvicorn.Server):
 
 
 def serve(settings: Settings) -> None:
-    log_to_stderr()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # uvicorn raises the signal again when it is done.
     with _bind(settings.host, settings.port) as listener:
         app = create_app(settings)
-        gc.freeze()  # The libraries' objects live for ever, and a full collection of them pauses requests.
-        # The engine lets go of Python's lock at each tensor operation, and must soon have it back.
-        sys.setswitchinterval(0.0002)
+        prepare_process()
         listener.listen()
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         models = ", ".join(app.state.desk.parser.catalog.models)
@@ -58,7 +55,11 @@ def serve(settings: Settings) -> None:
         _Server(app, settings).run([listener])
 
 
-def log_to_stderr() -> None:
+def prepare_process() -> None:
+    """What a process that does nothing but serve should do, once its models are loaded."""
+    gc.freeze()  # The libraries' objects live for ever, and a full collection of them pauses requests.
+    # The engine lets go of Python's lock at each tensor operation, and must soon have it back.
+    sys.setswitchinterval(0.0002)
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     for name, level in (("fronda", logging.INFO), ("uvicorn", logging.WARNING)):

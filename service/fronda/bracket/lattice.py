@@ -12,6 +12,7 @@ from fronda.ud import brackets
 from fronda.ud.sentence import Sentence, Span
 
 _MOST_ATOMS = 12  # in one token
+_Choice = tuple[tuple[str, ...], int, Span]
 
 
 class Lattice:
@@ -50,7 +51,7 @@ class RawLattice(Lattice):
         order = {node: i for i, node in enumerate(sorted([*edges, (len(self._tokens), 0, ())]))}
         return [[(text, order[following]) for text, following in edges[node]] for node in order]
 
-    def _candidates(self) -> Iterator[list[tuple[tuple[str, ...], int, Span]]]:
+    def _candidates(self) -> Iterator[list[_Choice]]:
         """For each cut in the text, the tokens that may begin there: leaves, next cut and span."""
         tokens = self._sentence.tokens
         proposed = {(token.start, token.end): self._sentence.parts(token) for token in tokens}
@@ -61,7 +62,7 @@ class RawLattice(Lattice):
             for start, end in ([(0, len(token.text))] if whole else atoms(token.text))
         ]
         for cut, (start, _, alone) in enumerate(pieces):
-            choices, text = [], ""
+            choices, text = list[_Choice](), ""
             for target, (at, piece, whole) in enumerate(pieces[cut : cut + MAX_LENGTH], cut + 1):
                 if text and (alone or whole or at != start + len(text)):
                     break

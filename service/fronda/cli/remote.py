@@ -18,7 +18,7 @@ class Remote:
     def __init__(self, url: str) -> None:
         self._url = (url if "://" in url else f"http://{url}").rstrip("/").removesuffix("/parse") + "/parse"
         key = Settings.read().api_key
-        headers = {"Authorization": f"Bearer {key.get_secret_value().strip()}".encode()} if key else {}
+        headers = {b"Authorization": f"Bearer {key.get_secret_value().strip()}".encode()} if key else {}
         self._client = httpx.Client(headers=headers, timeout=httpx.Timeout(3600, connect=10))
         self._closed = threading.Event()
 

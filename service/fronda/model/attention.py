@@ -119,8 +119,8 @@ def _like_sized(views: Sequence[View]) -> Iterator[list[int]]:
 def _attention(
     module: Any, query: Any, key: Any, value: Any, _mask: None, *, scaling: float, packing: Packing, **_: Any
 ) -> tuple[torch.Tensor, None]:
-    states = (tensor[0].transpose(0, 1) for tensor in (query, key, value))  # from [1, heads, tokens, size]
-    return packing.attend(module.layer_idx, *states, scale=scaling)[None], None
+    q, k, v = (tensor[0].transpose(0, 1) for tensor in (query, key, value))  # from [1, heads, tokens, size]
+    return packing.attend(module.layer_idx, q, k, v, scaling)[None], None
 
 
 AttentionInterface.register(IMPLEMENTATION, _attention)

@@ -41,8 +41,7 @@ class Manifest(BaseModel):
     method: MethodName
     base: str
     revision: str | None = None
-    quantization: MethodName = Literal["bracket", "pointer"]
-Quantization = "nf4"
+    quantization: Quantization = "nf4"
     layers: int | None = None
     """How many of the base's layers are used, if not all."""
     prompt: Prompt | None = None

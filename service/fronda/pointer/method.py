@@ -90,14 +90,14 @@ class PointerMethod:
                 dependents.append(root + 1 + words)
                 heads.append(root + tree_heads)
                 sure.append(arcs[words, tree_heads])
-        labelled = iter(self._label(scores, *map(np.concatenate, (dependents, heads, sure)), roots))
+        labelled = iter(self._label(scores, roots, *map(np.concatenate, (dependents, heads, sure))))
         return [
             [Tree(score, self._arcs(job, tree_heads.tolist(), labelled)) for score, tree_heads in trees]
             for job, trees in zip(jobs, found)
         ]
 
     def _label(
-        self, scores: Scores, dependents: np.ndarray, heads: np.ndarray, sure: np.ndarray, roots: list[int]
+        self, scores: Scores, roots: list[int], dependents: np.ndarray, heads: np.ndarray, sure: np.ndarray
     ) -> list[tuple[str, float, float]]:
         """For each arc: its relation, the confidence in both, and the confidence in the head alone."""
         device = self._is_root.device

@@ -45,8 +45,8 @@ def best_trees(scores: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
         own, most = scores[words, heads], scores.max(axis=1)
         others = np.where(np.arange(len(scores) + 1) == heads[:, None], BANNED, scores).max(axis=1)
         bounds = (own.cumsum() - own) + others + (most.sum() - most.cumsum())
-        for word in np.flatnonzero(others > BANNED / 2):
-            heapq.heappush(queue, (max(cost, -bounds[word]), next(ties), scores, heads, int(word)))
+        for word in np.flatnonzero(others > BANNED / 2).tolist():
+            heapq.heappush(queue, (max(cost, -bounds[word]), next(ties), scores, heads, word))
 
 
 def _best(scores: np.ndarray) -> np.ndarray:

@@ -151,7 +151,7 @@ def _new_lines(sentence: Sentence, number: int) -> Iterator[str]:
     yield f"# sent_id = {number}"
     yield f"# text = {text.rstrip()}"
     for form, token in zip(forms, sentence.tokens):
-        misc = "|".join(filter(None, [not token.space_after and "SpaceAfter=No", token.misc])) or None
+        misc = "|".join(filter(None, ["" if token.space_after else "SpaceAfter=No", token.misc])) or None
         words = [sentence.words[i - 1] for i in token.words]
         if len(words) == 1:
             yield _row(words[0], form, misc)

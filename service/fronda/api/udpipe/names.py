@@ -19,9 +19,9 @@ class Offer(NamedTuple):
 def offers(catalog: "Catalog") -> dict[str, Offer]:
     found = {}
     for model in catalog.models.values():
-        for lang in model.manifest.languages or [None, *model.segmenters]:
+        for lang in model.manifest.languages or ["", *model.segmenters]:
             parts = ["tokenizer"] * (lang in model.segmenters) + ["tagger"] * model.manifest.tags + ["parser"]
-            found[name(model.name, lang) if lang else model.name] = Offer(model.name, lang, parts)
+            found[name(model.name, lang)] = Offer(model.name, lang or None, parts)
     return found
 
 

@@ -1,0 +1,100 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import AutoTokenizer
+
+from fronda.bracket import prompt as prompts
+from fronda.bracket.grammar import START, Grammar, Spelling
+from fronda.bracket.lattice import Lattice, RawLattice
+from fronda.bracket.vocabulary import Vocabulary
+from fronda.model.manifest import Prompt
+from fronda.text.segmenter import Segmenter
+from fronda.ud import brackets, tree
+from fronda.ud.sentence import Sentence
+from tests.support import treebank
+from tests.support.checks import assert_tree
+from tests.support.trees import forms, trees
+
+LABELS = ["root", "nsubj", "obj", "det", "acl:relcl"]
+LABELS += [f"{label}^{head}" for label in LABELS[1:] for head in ("nsubj", "obj", "det", "acl")]
+
+
+@pytest.fixture(scope="module")
+def vocabulary(any_llama):
+    return Vocabulary(AutoTokenizer.from_pretrained(any_llama))
+
+
+@pytest.fixture(scope="module")
+def spelling(vocabulary):
+    return Spelling(vocabulary, LABELS)
+
+
+@pytest.fixture(scope="module", params=["", " "], ids=["bare", "spaced"])
+def prompt(request):
+    return Prompt(words="{sentence}\n", raw="{sentence}\n", leaf_prefix=request.param)
+
+
+def assert_accepted(spelling, lattice, prompt, sentence):
+    grammar, state = Grammar(spelling, lattice), START
+    tokens = spelling.vocabulary.split(prompts.answer(prompt, sentence))
+    for token in tokens:
+        state = grammar.moves(state)[token]
+    assert not grammar.moves(state)
+    assert len(tokens) <= grammar.most_tokens
+
+
+def walk(grammar, rng):
+    state, tokens = START, []
+    while moves := grammar.moves(state):
+        tokens.append(rng.choice(list(moves)))
+        state = moves[tokens[-1]]
+    assert len(tokens) <= grammar.most_tokens
+    return brackets.read(grammar.vocabulary.spell(tokens).decode())
+
+
+@given(trees())
+def test_the_tokenizers_own_split_of_any_tree_is_accepted(spelling, prompt, case):
+    sentence = Sentence.from_words(case[0]).with_arcs(case[1])
+    assert_accepted(spelling, Lattice(sentence, prompt), prompt, sentence)
+
+
+@given(st.lists(forms, min_size=1, max_size=8), st.integers())
+def test_every_walk_ends_in_a_tree_over_the_words(spelling, prompt, words, seed):
+    leaves, arcs = walk(Grammar(spelling, Lattice(Sentence.from_words(words), prompt)), random.Random(seed))
+    assert leaves == [prompts.leaf(prompt, word) for word in words]
+    assert_tree(arcs)
+
+
+@given(st.lists(forms | st.sampled_from([" ", "Della", "del", "di", "l'"]), max_size=8), st.integers())
+def test_every_walk_over_raw_text_covers_the_text(spelling, prompt, pieces, seed):
+    text = "".join(pieces) + " della"
+    given = Sentence.from_spans(
+        text, [span for spans, _ in Segmenter(None).stretches(text) for span in spans]
+    )
+    lattice = RawLattice(given, prompt, {"della": ["di", "la"], "del": ["di", "il"]})
+    leaves, arcs = walk(Grammar(spelling, lattice), random.Random(seed))
+    found = lattice.sentence(leaves)
+    assert_tree(arcs)
+    assert leaves == [prompts.leaf(prompt, form) for form in found.forms]
+    assert all(text[token.start : token.end] == token.text for token in found.tokens)
+    assert "".join(t.text for t in found.tokens) == "".join(t.text for t in given.tokens)
+
+
+def test_the_rest_of_a_word_is_forced(spelling, prompt):
+    grammar = Grammar(spelling, Lattice(Sentence.from_words(["precipitevolissimevolmente", "va"]), prompt))
+    state, choices = START, []
+    for token in spelling.vocabulary.split(f"[root[{prompt.leaf_prefix}precipitevolissimevolmente"):
+        choices.append(len(moves := grammar.moves(state)))
+        state = moves[token]
+    assert choices[-5:] == [1] * 5
+
+
+@pytest.mark.long
+@treebank.needs_shared
+def test_every_gold_tree_is_accepted(vocabulary, prompt):
+    sentences = treebank.shared("*/*.conllu")
+    spelling = Spelling(vocabulary, {label for s in sentences for _, label in tree.lift(s.arcs)})
+    for sentence in sentences:
+        assert_accepted(spelling, Lattice(sentence, prompt), prompt, sentence)

@@ -1,0 +1,82 @@
+import os
+
+# Tiny models gain nothing from threads, and the tests run several processes at once.
+os.environ["OMP_NUM_THREADS"] = "1"
+for name in [name for name in os.environ if name.startswith("FRONDA_")]:
+    del os.environ[name]
+
+import pytest  # noqa: E402
+from hypothesis import settings  # noqa: E402
+from transformers import LlamaTokenizer  # noqa: E402
+
+from fronda import Parser  # noqa: E402
+from tests.support import models, treebank  # noqa: E402
+from tests.support.processes import serving  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("models")
+
+
+@pytest.fixture(scope="session")
+def treebanks(home):
+    return treebank.write(home / "it_train.conllu", 200), treebank.write(home / "it_dev.conllu", 20, seed=1)
+
+
+@pytest.fixture(scope="session")
+def llama(home):
+    return models.llama(home / "llama", models.tokenizer_of("bracket-small"))
+
+
+@pytest.fixture(scope="session", params=["SmolLM2", "Llama 2"])
+def any_llama(request, home):
+    """A base under each kind of tokenizer: byte-level, and SentencePiece."""
+    if request.param == "SmolLM2":
+        return request.getfixturevalue("llama")
+    if not (folder := treebank.SHARED / "tokenizers/llama-2").is_dir():
+        pytest.skip("there is no shared folder beside the checkout")
+    return models.llama(home / "llama-2", LlamaTokenizer.from_pretrained(folder), num_key_value_heads=4)
+
+
+@pytest.fixture(scope="session")
+def published(any_llama):
+    """Random weights, in the shape of the published adapters."""
+    return models.published(any_llama.with_name(f"{any_llama.name}-published"), any_llama)
+
+
+@pytest.fixture(scope="session")
+def bracket(home, llama, treebanks):
+    return models.train("bracket-small", llama, treebanks, home / "bracket", epochs=8, learning_rate=0.02)
+
+
+@pytest.fixture(scope="session")
+def xlmr(home):
+    return models.xlmr(home / "xlmr")
+
+
+@pytest.fixture(scope="session")
+def pointer(home, xlmr, treebanks):
+    return models.train("pointer-small", xlmr, treebanks, home / "pointer", epochs=12, batch_tokens=256)
+
+
+@pytest.fixture(scope="session")
+def parser(pointer, bracket):
+    with Parser([pointer, bracket], dtype="float32", device="cpu") as parser:
+        yield parser
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, pointer, bracket):
+    """The real server on the two adapters that were trained for the tests."""
+    arguments = ["--model", pointer, "--model", bracket, "--dtype", "float32", "--device", "cpu"]
+    with serving(tmp_path_factory.mktemp("server"), *arguments) as server:
+        yield server
+
+
+@pytest.fixture(params=["pointer", "bracket"])
+def model(request):
+    return request.param
