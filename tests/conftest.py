@@ -80,3 +80,9 @@ def server(tmp_path_factory, pointer, bracket):
 @pytest.fixture(params=["pointer", "bracket"])
 def model(request):
     return request.param
+
+
+@pytest.fixture(scope="session")
+def keyed_server(tmp_path_factory, bracket):
+    with serving(tmp_path_factory.mktemp("keyed"), "--model", bracket, FRONDA_API_KEY="sesame") as server:
+        yield server

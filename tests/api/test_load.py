@@ -1,0 +1,101 @@
+"""The service under load and faults. Steps are slowed down, so that what overlaps does not depend on luck."""
+
+import json
+import socket
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from fronda.api.app import create_app
+from fronda.settings import Settings
+from tests.support import treebank
+from tests.support.processes import serving_here, wait_for
+
+BOOK = {"sentences": [sentence.forms for sentence in treebank.make(600)], "model": "bracket"}
+TWEET = {"sentences": ["La casa vede la porta."]}
+
+
+@pytest.fixture(scope="module")
+def app(pointer, bracket):
+    return create_app(
+        Settings(model=[str(pointer), str(bracket)], queue_requests=1, stuck_seconds=3, device="cpu")
+    )
+
+
+@pytest.fixture(scope="module")
+def service(app):
+    with serving_here(app) as server:
+        yield server
+
+
+@pytest.fixture
+def before_step(app, monkeypatch):
+    method = app.state.desk.parser.catalog.models["bracket"].method
+    forward = method.forward
+    return lambda action: monkeypatch.setattr(method, "forward", lambda jobs: (action(), forward(jobs))[1])
+
+
+def connect(server, head):
+    connection = socket.create_connection(("127.0.0.1", int(server.url.rpartition(":")[2])), timeout=30)
+    connection.sendall(f"POST /parse HTTP/1.1\r\nHost: here\r\n{head}\r\n\r\n".encode())
+    return connection
+
+
+def send_book(server):
+    body = json.dumps(BOOK).encode()
+    (connection := connect(server, f"Content-Length: {len(body)}")).sendall(body)
+    wait_for(lambda: server.metric("fronda_cache_use_ratio") > 0)
+    return connection
+
+
+def test_a_book_holds_up_nobody_and_stops_when_its_client_leaves(service, before_step):
+    before_step(lambda: time.sleep(0.05))
+    with send_book(service):
+        for model in ("pointer", "bracket"):
+            assert service.parse(**TWEET, model=model)["sentences"][0]["words"]
+        assert service.client.get("/health").status_code == 200
+        refused = service.client.post("/parse", json=BOOK)
+        assert (refused.status_code, int(refused.headers["retry-after"]) >= 1) == (429, True)
+        assert service.metric("fronda_sentences_waiting") > 0
+    wait_for(lambda: service.metric("fronda_cache_use_ratio") + service.metric("fronda_queue_use_ratio") == 0)
+    assert service.metric('fronda_words_total{model="bracket"}') < sum(map(len, BOOK["sentences"])) / 2
+    assert service.metric('fronda_refusals_total{reason="client_left"}') == 1
+
+
+def test_many_clients_each_get_their_own_answer(service):
+    def ask(i):
+        words = ["La", f"casa{i}", "vede", "."]
+        answer = service.parse(
+            sentences=[words], model=("pointer", "bracket")[i % 2], beam_size=1 + i % 5, lang="it"
+        )
+        return [word["form"] for word in answer["sentences"][0]["words"]] == words
+
+    with ThreadPoolExecutor(40) as clients:
+        assert all(clients.map(ask, range(120)))
+
+
+def test_an_oversized_body_is_refused_before_it_has_been_sent(service):
+    with connect(service, "Content-Length: 5000000") as connection:
+        assert b" 413 " in connection.recv(4096)
+    with connect(service, "Transfer-Encoding: chunked") as connection:
+        connection.sendall((b"100000\r\n" + b" " * 0x100000 + b"\r\n") * 4 + b"1\r\n \r\n")
+        assert b" 413 " in connection.recv(4096)
+
+
+def test_a_failure_is_a_500_for_one_request(service, before_step):
+    before_step(lambda: 1 / 0)
+    assert "ZeroDivisionError" in service.refusal(500, **TWEET, model="bracket")
+    assert service.parse(**TWEET)["sentences"]
+
+
+def test_a_stuck_engine_shows_in_health_and_frees_its_clients(service, before_step):
+    before_step((freed := threading.Event()).wait)
+    try:
+        assert "stuck" in service.refusal(503, **TWEET, model="bracket")
+        assert service.client.get("/health").status_code == 503
+        assert service.metric("fronda_engine_up") == 0
+    finally:
+        freed.set()
+    wait_for(lambda: service.client.get("/health").status_code == 200)

@@ -1,0 +1,134 @@
+"""`fronda parse`. Most runs go through the running server, which spares loading a model for each."""
+
+import io
+import json
+import os
+import pty
+import subprocess
+import sys
+import termios
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from fronda.cli.reading import chunks
+from fronda.ud import conllu
+from tests.support import treebank
+from tests.support.checks import assert_sentence, command
+from tests.ud.test_conllu import SAMPLE
+
+GOLD = treebank.make(400, seed=5)
+LINES = "".join(sentence.text + "\n" for sentence in GOLD)
+
+
+@pytest.fixture
+def run(server, tmp_path):
+    def run(*arguments, data=b"", where=("--url", server.url), status=0):
+        result = subprocess.run(
+            [command("fronda"), "parse", *where, *arguments], input=data, capture_output=True, cwd=tmp_path
+        )
+        assert result.returncode == status, result.stderr
+        assert result.stderr.count(b"\n") == status
+        return (result.stdout.decode(), result.stderr.decode()) if status else result.stdout.decode()
+
+    return run
+
+
+def test_files_come_out_in_order_with_unique_ids_here_and_through_a_server(run, tmp_path, pointer):
+    (tmp_path / "a.txt").write_text(LINES)
+    (tmp_path / "b.conllu").write_text(SAMPLE)
+    output = run("a.txt", "b.conllu", "-", data=b"La nave apre.")
+    assert output == run(
+        "a.txt", "b.conllu", "-", data=b"La nave apre.", where=["--model", pointer, "--dtype", "float32"]
+    )
+    *sentences, kept, last = conllu.read(output)
+    assert [sentence.arcs for sentence in sentences] == [sentence.arcs for sentence in GOLD]
+    assert (kept.verbatim.rows, kept.words[0].misc) == (
+        next(conllu.read(SAMPLE)).verbatim.rows,
+        "Odd|A=1|A=2",
+    )
+    assert len({sentence.verbatim.comments[0] for sentence in [*sentences, last]}) == len(GOLD) + 1
+
+
+def test_json_is_one_document_with_offsets_into_the_file(run):
+    document = json.loads(run("--format", "json", data=LINES.encode()))
+    assert (document["model"], document["lang"], len(document["sentences"])) == ("pointer", "it", len(GOLD))
+    for sentence in document["sentences"]:
+        assert_sentence(sentence, LINES)
+    assert json.loads(run("--format", "json"))["sentences"] == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"), [("text", LINES[:300]), ("lines", LINES[:300]), ("conllu", SAMPLE * 2)]
+)
+def test_a_file_from_windows_gives_the_same(run, kind, text):
+    saved = ("\n" + text + "\n\n").replace("\n", "\r\n").encode("utf-8-sig")
+    assert run("--input", kind, data=saved) == run("--input", kind, data=text.encode())
+
+
+def test_errors_name_the_cause_and_the_line_and_what_came_before_is_kept(run):
+    assert "standard input is not UTF-8" in run(data="città".encode("utf-16"), status=1)[1]
+    output, error = run("--input", "lines", data=(LINES + "casa " * 500).encode(), status=1)
+    assert "line 401 has more than 400 words" in error
+    assert output.count("# sent_id") > 300
+    assert (
+        "line 2401: expected 10 columns"
+        in run("--input", "conllu", data=(SAMPLE * 200 + "x").encode(), status=1)[1]
+    )
+
+
+def test_it_streams_and_is_quiet_under_head(server):
+    pipe = f"yes 'La nave apre.' | {command('fronda')} parse --url {server.url} --input lines | head -1"
+    result = subprocess.run(pipe, shell=True, capture_output=True, text=True, timeout=120)
+    assert (result.stdout, result.stderr) == ("# sent_id = 1\n", "")
+
+
+def test_a_terminal_gets_a_progress_bar(server, tmp_path):
+    (tmp_path / "a.txt").write_text(LINES)
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+    arguments = [command("fronda"), "parse", "--url", server.url, tmp_path / "a.txt"]
+    subprocess.run(arguments, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+    assert b"100%" in os.read(screen, 1 << 16)
+
+
+def test_a_busy_server_is_asked_again(run, server):
+    statuses = []
+
+    class Busy(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["content-length"]))
+            statuses.append(429 if len(statuses) < 2 else 200)
+            self.send_response_only(statuses[-1])
+            self.send_header("Retry-After", "0")
+            self.end_headers()
+            self.wfile.write(
+                server.client.post("/parse", content=body).content if statuses[-1] == 200 else b"{}"
+            )
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Busy) as busy:
+        threading.Thread(target=busy.serve_forever, daemon=True).start()
+        output = run(
+            "--format", "bracket", data=b"La nave apre.", where=["--url", f"127.0.0.1:{busy.server_port}"]
+        )
+        busy.shutdown()
+    assert (statuses, output) == ([429, 429, 200], "[root[nsubj[det[La]][nave]][apre][punct[.]]]\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Il sig. Rossi dorme tranquillo. " * 2000, "casa " * 20_000, "a\n\n" * 9000, "a" * 99_999],
+    ids=len,
+)
+def test_text_is_cut_between_sentences_if_it_can_be_and_never_inside_a_word(text):
+    parts = [chunk.fields["text"] for chunk in chunks(io.StringIO(text), "text")]
+    assert "".join(parts) == text
+    assert all(part.endswith(("tranquillo. ", "casa ", "\n\n")) and len(part) < 25_000 for part in parts[:-1])
+    assert len(parts) > 3 or " " not in text
+
+
+def test_help_needs_no_torch():
+    code = "import sys, fronda.cli, fronda_trainer.cli; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+    assert "parse" in subprocess.check_output([command("fronda"), "--help"], text=True)

@@ -1,0 +1,95 @@
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fronda.model.folder import BUNDLED
+from fronda.text.language import Detector
+from fronda.text.segmenter import Segmenter
+from fronda.text.splitting import split
+from fronda.ud.sentence import Sentence
+from tests.support.trees import AWKWARD
+
+PIECES = [
+    *AWKWARD,
+    " ",
+    "\n",
+    "\r\n\r\n",
+    "\xad",
+    "della",
+    "dell’",
+    "Casa",
+    ". ",
+    "http://a.it/b",
+    "@a",
+    "a" * 120,
+]
+
+
+@pytest.fixture(scope="module")
+def segmenter():
+    return Segmenter(BUNDLED / "segmenters/it.udpipe")
+
+
+def sentences(segmenter, text):
+    found = [[]]
+    for spans, is_end in segmenter.stretches(text):
+        found[-1] += spans
+        found += [[]] * is_end
+    return [Sentence.from_spans(text, spans) for spans in found if spans]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.characters(exclude_categories=["Cs"]), max_size=25).map("".join))
+def test_tokens_are_in_order_and_leave_out_nothing_that_can_be_seen(segmenter, text):
+    end, between = 0, ""
+    for sentence in sentences(segmenter, text):
+        assert all(word.form.strip() for word in sentence.words)
+        for token in sentence.tokens:
+            assert end <= token.start < token.end
+            end, between = token.end, between + text[end : token.start]
+    assert all(c.isspace() or unicodedata.category(c) in ("Cc", "Cf") for c in between + text[end:])
+
+
+def test_a_long_paragraph_is_split_as_its_sentences_would_be(segmenter):
+    texts = [f"Il treno numero {n} parte dalla stazione centrale." for n in range(700)]
+    assert [sentence.text for sentence in sentences(segmenter, " ".join(texts))] == texts
+
+
+def test_a_blank_line_ends_a_sentence_and_a_line_break_does_not(segmenter):
+    found = sentences(segmenter, "Il titolo\r\n \r\nIl treno\r\nparte domani.")
+    assert [sentence.text for sentence in found] == ["Il titolo", "Il treno\r\nparte domani."]
+
+
+@given(st.lists(st.sampled_from(["casa", ",", ";", "Roma"]), min_size=1, max_size=60), st.integers(1, 20))
+def test_splitting_keeps_every_word_within_the_limit(forms, limit):
+    pieces = split(Sentence.from_words(forms), limit)
+    assert [form for piece in pieces for form in piece.forms] == forms
+    assert max(len(piece.words) for piece in pieces) <= limit
+
+
+def test_splitting_prefers_the_strongest_break():
+    sentence = Sentence.from_words(["a", "b", "c", "d", ";", "e", "f", ",", "g", "h", "i", "l", "m", "n"])
+    assert [piece.text for piece in split(sentence, 10)] == ["a b c d ;", "e f , g h i l m n"]
+
+
+@pytest.fixture(scope="module")
+def detector():
+    return Detector()
+
+
+@pytest.mark.parametrize(
+    ("text", "lang"),
+    [
+        ("Il cane della vicina abbaia.", "it"),
+        ("THE TRAIN LEAVES TOMORROW.", "en"),
+        ("Le chat du voisin dort.", "fr"),
+        ("Mañana iremos al mercado.", "es"),
+        ("12 + 3 https://example.org/the/long/english/address", "it"),
+        ("Der Zug fährt morgen früh nach Berlin.", "de"),
+        ("Поезд отправляется завтра утром.", "ru"),
+        ("火车明天早上出发。", "zh"),
+    ],
+)
+def test_our_languages_are_preferred_and_clear_others_are_named(detector, text, lang):
+    assert detector.detect(text, ["it", "en", "fr", "es"]) == lang
