@@ -1,4 +1,5 @@
 PYTHON ?= python3
+TREEBANK ?= ../shared/treebanks/dev/it_isdt.conllu
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
@@ -26,10 +27,10 @@ openapi: venv
 	$(BIN)/python -m fronda.api.app > openapi/openapi.json
 
 bench: venv
-	$(BIN)/python -m bench.speed $(ARGS)
+	$(BIN)/python -m bench.speed $(TREEBANK) $(ARGS)
 
 soak: venv
-	$(BIN)/python -m bench.soak $(ARGS)
+	$(BIN)/python -m bench.soak $(TREEBANK) $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,5 +1,6 @@
 """The loaded models, and which of them answers a request."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from fronda.model.device import Placement
 from fronda.model.folder import BUNDLED_MODELS, Adapter, loading
 from fronda.model.manifest import Manifest
 from fronda.model.network import Bases, Network
+from fronda.pointer.lemmas import common_words
 from fronda.pointer.method import PointerMethod
 from fronda.request import Request
 from fronda.settings import Settings
@@ -48,11 +50,14 @@ class Catalog:
             with loading(adapter.name):
                 networks.append(Network(adapter, placement, bases))
         self.models: dict[str, Model] = {}
+        words = defaultdict[str, set[str]](set)
         for i, (adapter, network) in enumerate(zip(adapters, networks)):  # Caches take what memory is left.
             with loading(adapter.name):
                 method: Method
                 if adapter.manifest.method == "pointer":
                     method = PointerMethod(adapter, network)
+                    for lang, lexicon in method.lexicons.items():
+                        words[lang] |= common_words(lexicon)
                 else:
                     caches = sum(other.manifest.method == "bracket" for other in adapters[i:])
                     cache = Cache(network.body.config, placement, settings.cache_tokens, caches)
@@ -64,7 +69,7 @@ class Catalog:
                     {lang: Segmenter(path) for lang, path in sorted(adapter.segmenters.items())},
                     settings.max_request_words or _MAX_REQUEST_WORDS[adapter.manifest.method],
                 )
-        self._detector = Detector()
+        self._detector = Detector(words)
 
     def choose(self, request: Request, sample: str) -> tuple[Model, str | None]:
         """The model and the language for a request, whose text begins with `sample`."""

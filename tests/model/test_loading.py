@@ -15,7 +15,7 @@ from tests.support import models
 @pytest.fixture
 def edited(bracket, tmp_path):
     def edited(**changes):
-        folder = shutil.copytree(bracket, tmp_path / "edited")
+        folder = shutil.copytree(bracket, tmp_path / "edited", dirs_exist_ok=True)
         (folder / "fronda.json").write_text(
             json.dumps(json.loads((bracket / "fronda.json").read_text()) | changes)
         )
@@ -33,8 +33,7 @@ def refusal(*arguments, **settings):
 
 def test_a_base_of_another_shape_or_family_is_the_wrong_base(edited, tmp_path, xlmr):
     wider = models.llama(tmp_path / "wider", models.tokenizer_of("bracket-small"), hidden_size=128)
-    assert "wrong base" in refusal(folder := edited(base=str(wider)))
-    shutil.rmtree(folder)
+    assert "wrong base" in refusal(edited(base=str(wider)))
     assert "wrong base" in refusal(edited(base=str(xlmr)))
 
 

@@ -75,13 +75,14 @@ def test_splitting_prefers_the_strongest_break():
 
 @pytest.fixture(scope="module")
 def detector():
-    return Detector()
+    return Detector({"it": {"il", "treno", "parte"}, "es": {"parte"}})
 
 
 @pytest.mark.parametrize(
     ("text", "lang"),
     [
         ("Il cane della vicina abbaia.", "it"),
+        ("Il treno parte.", "it"),
         ("THE TRAIN LEAVES TOMORROW.", "en"),
         ("Le chat du voisin dort.", "fr"),
         ("Mañana iremos al mercado.", "es"),

@@ -1,6 +1,5 @@
 """`fronda-train fit`: QLoRA, from treebanks to an adapter folder."""
 
-import gc
 import os
 import random
 import sys
@@ -49,8 +48,10 @@ def fit(run: Run, output: Output, placement: Placement, compiled: bool = False) 
     if is_first:
         staged = output.stage()
         saving.write_adapter(model, course, run, staged)
-        model.to("meta")  # The base is loaded again for the scores, and a GPU may not hold two.
-        gc.collect()
+        for (
+            weight
+        ) in model.parameters():  # The base is loaded again for the scores, and a GPU may not hold two.
+            weight.data = weight.data.new_empty(0)
         print(saving.finish(course, run, staged, placement, history))
         output.publish(staged)
         print(f"wrote {output.path}")

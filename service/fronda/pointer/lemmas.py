@@ -17,6 +17,12 @@ def key(form: str, upos: str | None) -> str:
     return f"{form if upos == 'PROPN' else form.lower()}\t{upos}"
 
 
+def common_words(lexicon: Lexicon) -> set[str]:
+    """The forms that say something of a text's language."""
+    entries = (entry.split("\t") for entry in lexicon)
+    return {form for form, upos in entries if upos not in ("PROPN", "X", "SYM")}
+
+
 def rule(form: str, lemma: str, upos: str | None) -> str:
     """The case to put the form in, the ending to take off and the one to put on, with tabs between."""
     form, lemma = stand_in(form), stand_in(lemma)

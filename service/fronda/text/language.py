@@ -1,9 +1,10 @@
 """Which language a request is in."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 
-from py3langid.langid import MODEL_FILE, LanguageIdentifier
+from py3langid.langid import MODEL_FILE, RAW_FLOOR, LanguageIdentifier
 
 from fronda.text.pieces import WHOLE
 
@@ -12,26 +13,37 @@ SAMPLE = 2000
 
 # Another language must lead by this much, in log-odds over the root of the length, to be believed.
 _MARGIN = 4.0
-_LEAST_LETTERS = 20
+_LEAST_BYTES = 12  # of letters, to be believed at all
+_WORD_WEIGHT = 6.0  # the log-odds that a known word is worth
+_WORD = re.compile(r"[^\W\d_]+")
 
 
 class Detector:
-    def __init__(self) -> None:
+    def __init__(self, words: Mapping[str, Collection[str]]) -> None:
+        """`words` has some languages' known words, in lower case. They decide where a text is short."""
         self._identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
+        self._words = words
 
     def detect(self, text: str, preferred: Sequence[str]) -> str | None:
         """The likeliest of `preferred`, unless the text is clearly in another language."""
         text = " ".join(WHOLE.sub(" ", text[:SAMPLE]).lower().split())
-        letters = sum(map(str.isalpha, text))
-        if not letters:
+        if not (words := _WORD.findall(text)):
             return next(iter(preferred), None)
         # The other classes are dialects, old stages and "no language", which users cannot ask for.
         scores = {
             lang: score for lang, score in self._identifier.rank(text) if len(lang) == 2 or lang in preferred
         }
         best = max(scores, key=scores.__getitem__)
+        if (
+            scores[best] == RAW_FLOOR
+        ):  # It has seen none of these letters together, and every sum would be lost.
+            scores = dict.fromkeys(scores, 0.0)
         if not preferred:
             return best
-        ours = max(preferred, key=lambda lang: scores.get(lang, -math.inf))
-        lead = (scores[best] - scores.get(ours, math.inf)) / math.sqrt(len(text.encode()))
-        return best if letters >= _LEAST_LETTERS and lead > _MARGIN else ours
+        known = {lang: sum(word in self._words.get(lang, ()) for word in set(words)) for lang in preferred}
+        # A language that the identifier does not know can never be shown to be the wrong one.
+        own = {lang: scores.get(lang, scores[best]) for lang in preferred}
+        lead = (scores[best] - max(own.values())) / math.sqrt(len(text.encode()))
+        if lead > _MARGIN and len("".join(words).encode()) >= _LEAST_BYTES:
+            return best
+        return max(preferred, key=lambda lang: own[lang] + _WORD_WEIGHT * known[lang])

@@ -26,7 +26,8 @@ def write(sentences: Sequence[Sentence]) -> str:
             full_width, y = max(full_width, layout.width), y + _BELOW
     size = f"{full_width:.0f}", max(y, 1)
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{size[0]}" height="{size[1]}" viewBox="0 0 {size[0]} {size[1]}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{size[0]}" height="{size[1]}" '
+        f'viewBox="0 0 {size[0]} {size[1]}" '
         f'font-family="system-ui, sans-serif" font-size="{LABEL_SIZE}" text-anchor="middle">'
         f'<rect class="paper" width="100%" height="100%" fill="{_PAPER}"/>{"".join(parts)}</svg>\n'
     )

@@ -1,0 +1,19 @@
+#!/bin/sh
+# Makes the bundled models again, on two cores: trainer/bundle.sh TREEBANKS
+# TREEBANKS has the folders train and dev that docs/training.md describes.
+set -e
+data=$1
+out=service/fronda/bundled
+PATH="$PWD/.venv/bin:$PATH"
+
+# Memory that is given back to the system, and kernels that are built again, cost a tenth of a step.
+export MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=4000000000
+export ONEDNN_PRIMITIVE_CACHE_CAPACITY=8192 LRU_CACHE_CAPACITY=8192 OMP_NUM_THREADS=1
+
+fit() {
+  torchrun --nproc-per-node 2 --master-addr 127.0.0.1 --no-python \
+    fronda-train fit "$@" --license CC-BY-NC-SA-4.0 --compile --overwrite
+}
+
+fronda-train segmenter --train "$data"/train/it_* --dev "$data"/dev/it_isdt* "$data"/dev/it_partut* --out $out --overwrite
+fit bracket-small --train "$data"/train/it_* --dev "$data"/dev/it_* --out $out/bracket-it --max-minutes 90
