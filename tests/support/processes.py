@@ -21,7 +21,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def program(name):
-    path = shutil.which(name, path=f"{ROOT / '.tools/bin'}{os.pathsep}{os.environ['PATH']}")
+    path = shutil.which(name, path=f"{ROOT}/.tools/bin:{ROOT}/.tools/usr/bin:{os.environ['PATH']}")
     if not path:
         (pytest.fail if os.environ.get("REQUIRE_TOOLS") else pytest.skip)(f"{name} is not installed")
     return path

@@ -91,3 +91,13 @@ def test_a_folder_of_other_things_is_never_written_to(tmp_path):
     (tmp_path / "thesis.tex").touch()
     with pytest.raises(InputError, match="not an adapter folder"):
         Output(tmp_path, overwrite=True)
+
+
+def test_two_runs_cannot_share_a_folder_and_other_settings_cannot_resume_it(tmp_path):
+    (first := Output(tmp_path / "out", False)).claim("mine")
+    with pytest.raises(InputError, match="another run"):
+        Output(tmp_path / "out", False).claim("mine")
+    (first.work / "checkpoint-1").mkdir()
+    del first
+    with pytest.raises(InputError, match="other settings"):
+        Output(tmp_path / "out", False).claim("yours")

@@ -9,10 +9,12 @@ from typing import Any
 import torch
 from transformers import TrainerCallback
 
+from fronda_trainer.output import flush
 from fronda_trainer.recipe import Training
 
 _NOTE = "clock.json"  # Written last, so a checkpoint that has one is whole.
 _LOG_SECONDS = 60
+_FIRST_RATE = 0.05  # Not 0, or a run of two steps would learn nothing.
 
 
 class Clock(TrainerCallback):
@@ -24,21 +26,22 @@ class Clock(TrainerCallback):
         """The last whole checkpoint in `work`, which the run goes on from."""
         for note in work.glob(f"checkpoint-*/{_NOTE}"):
             seconds, progress = json.loads(note.read_text())
-            if seconds > self.seconds:
+            if progress > self.progress:
                 self.seconds, self.progress, self.checkpoint = seconds, progress, note.parent
         self.steps = int(self.checkpoint.name.partition("-")[2]) if self.checkpoint else 0
         self._saved = self._logged = self.seconds
-        self._began = 0.0
+        self._began: float | None = None
 
     def rate(self, _step: int) -> float:
         """The share of the learning rate to use now: a linear rise, then a linear fall to the end."""
         warmup = self.training.warmup
-        return self.progress / warmup if self.progress < warmup else (1 - self.progress) / (1 - warmup)
-
-    def on_train_begin(self, *_: Any, **__: Any) -> None:
-        self._began = time.monotonic() - self.seconds
+        if self.progress < warmup:
+            return max(self.progress / warmup, _FIRST_RATE)
+        return (1 - self.progress) / (1 - warmup)
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        if self._began is None:  # The first step is not counted, since it may have been spent compiling.
+            self._began = time.monotonic() - self.seconds
         seconds = torch.tensor(time.monotonic() - self._began, device=args.device)
         if torch.distributed.is_initialized():  # Every process must decide alike.
             torch.distributed.broadcast(seconds, 0)
@@ -56,6 +59,8 @@ class Clock(TrainerCallback):
         if state.is_world_process_zero:
             draft = Path(args.output_dir, f"checkpoint-{state.global_step}", _NOTE + ".part")
             draft.write_text(json.dumps([self.seconds, self.progress]))
+            for file in draft.parent.iterdir():
+                flush(file)
             draft.rename(draft.with_name(_NOTE))
 
     def on_log(self, args: Any, state: Any, *_: Any, logs: dict[str, float], **__: Any) -> None:

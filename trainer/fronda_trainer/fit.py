@@ -30,8 +30,11 @@ def fit(run: Run, output: Output, placement: Placement, compiled: bool = False) 
     if placement.device == torch.device("cuda"):
         placement = replace(placement, device=torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))))
     arguments = loop.arguments(run.recipe.training, placement, output.work)
+    if placement.device.type == "cuda" and placement.device != arguments.device:
+        raise InputError("to train on another GPU than the first, name it in CUDA_VISIBLE_DEVICES")
     with arguments.main_process_first(local=False):
-        output.claim(run.fingerprint(arguments.world_size))
+        if arguments.process_index == 0:
+            output.claim(run.fingerprint(arguments.world_size))
     set_seed(run.recipe.training.seed)
     with loading(run.recipe.base):
         course: Course = BracketCourse(run) if run.recipe.method == "bracket" else PointerCourse(run)
@@ -86,7 +89,9 @@ def _train(run: Run, course: Course, model: Any, arguments: Any, clock: Clock) -
 
     groups = [(training.weight(t.name), fitting(course.encode(s, t) for s in t.sentences)) for t in run.train]
     held_out = [(sentence, treebank) for treebank in run.dev for sentence in treebank.sentences]
-    dev = fitting(course.encode(*pair) for pair in rng.sample(held_out, min(len(held_out), _WATCHED)))
+    dev = fitting(
+        course.encode(*pair) for pair in random.Random(0).sample(held_out, min(len(held_out), _WATCHED))
+    )
     too_long = len(run.sentences) - sum(len(group) for _, group in groups)
     counted = (
         f"{len(run.sentences)} sentences; {too_long} left out as too long (max_tokens {training.max_tokens})"

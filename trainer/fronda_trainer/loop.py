@@ -1,5 +1,6 @@
 """`transformers.Trainer`, with a course's loss and a schedule that follows the clock."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import PrinterCallback, Trainer, TrainingArguments
 
+from fronda.errors import InputError
 from fronda.model.device import Placement
 from fronda.model.folder import HEADS
 from fronda_trainer.clock import Clock
@@ -36,6 +38,7 @@ def arguments(training: Training, placement: Placement, work: Path) -> TrainingA
         dataloader_pin_memory=False,
         # The clock decides when to log, evaluate and save.
         logging_strategy="no",
+        logging_nan_inf_filter=False,
         save_strategy="no",
         save_total_limit=2,
         disable_tqdm=True,
@@ -89,6 +92,8 @@ class CourseTrainer(Trainer):
         with torch.compiler.set_stance("force_eager"):  # It is too short to repay compiling again.
             losses = [self.compute_loss(self.model, {"batch": _Batch(batch)}) for batch in self._dev]
         self.log(metrics := {"eval_loss": torch.stack(losses).mean().item()})
+        if not math.isfinite(metrics["eval_loss"]):  # before a checkpoint of it replaces a good one
+            raise InputError("the training diverged: its dev loss is not finite; lower learning_rate")
         self.control.should_evaluate = False
         return metrics
 

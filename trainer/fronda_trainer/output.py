@@ -4,6 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from fronda.errors import InputError
 from fronda.model.folder import PEFT_CONFIG, SEGMENTERS
 
@@ -30,15 +32,21 @@ class Output:
     def claim(self, fingerprint: str) -> None:
         """Take the work folder for a run, unless another run's checkpoints lie there."""
         note = self.work / "fingerprint"
-        if note.exists() and note.read_text() == fingerprint:
+        if self.work.exists() and not note.exists() and any(self.work.iterdir()):
+            raise InputError(f"{self.work} is needed for checkpoints, but it holds other files")
+        self.work.mkdir(parents=True, exist_ok=True)
+        note.touch()
+        self._lock = FileLock(self.work / "lock")
+        try:
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"another run is training into {self.path}") from None
+        if note.read_text() == fingerprint:
             return
         if any(self.work.glob("checkpoint-*")):
             raise InputError(
                 f"{self.work} holds a run with other settings or data; repeat its command, or delete the folder"
             )
-        if self.work.exists() and not note.exists() and any(self.work.iterdir()):
-            raise InputError(f"{self.work} is needed for checkpoints, but it holds other files")
-        self.work.mkdir(parents=True, exist_ok=True)
         note.write_text(fingerprint)
 
     def stage(self) -> Path:
@@ -58,6 +66,7 @@ class Output:
         if self.path.exists():
             self.path.rename(self._replaced)
         staged.rename(self.path)
+        self._lock.release()
         shutil.rmtree(self.work)
 
 

@@ -118,5 +118,7 @@ class Recipe(_Section):
                 modules=modules if isinstance(modules, str) else sorted(modules),
             )
         if base and base != changes.get("base", self.base):
-            changes |= {"base": str(Path(base).resolve()) if Path(base).is_dir() else base, "revision": None}
+            changes |= {"base": base, "revision": None}
+        if (folder := Path(str(changes.get("base", self.base)))).is_dir():
+            changes["base"] = str(folder.resolve())
         return self.model_copy(update=changes)

@@ -46,5 +46,5 @@ class Run:
         start = self.start and self.start.path.resolve()
         digest = hashlib.sha256(repr((self.recipe, start, self.max_minutes, processes)).encode())
         for treebank in self.train:
-            digest.update(treebank.path.read_bytes())
+            digest.update(treebank.name.encode() + treebank.path.read_bytes())
         return digest.hexdigest()

@@ -18,22 +18,24 @@ from fronda_trainer.run import Run
 from fronda_trainer.weights import save_weights
 
 # The fields that say what the weights mean. The rest are defaults, which an older peft would not know.
-_LORA_FIELDS = ("r", "lora_alpha", "lora_dropout", "use_rslora", "use_dora", "rank_pattern", "alpha_pattern")
+_LORA_FIELDS = ("r", "lora_alpha", "lora_dropout")
+_RARE_FIELDS: tuple[str, ...] = ("use_rslora", "use_dora", "rank_pattern", "alpha_pattern")
+_RARE_FIELDS += ("layers_to_transform", "layers_pattern", "exclude_modules")
 
 
 def write_adapter(model: Any, course: Course, run: Run, folder: Path) -> None:
     weights = peft.get_peft_model_state_dict(model, save_embedding_layers=False)
     save_weights({key: tensor for key, tensor in weights.items() if "lora_" in key}, folder / WEIGHTS)
     lora = model.peft_config["default"]
-    targets = lora.target_modules
     config = {
         "peft_type": "LORA",
         "task_type": lora.task_type,
         "base_model_name_or_path": course.manifest.base,
         "revision": course.manifest.revision,
-        "target_modules": targets if isinstance(targets, str) else sorted(targets),
+        "target_modules": lora.target_modules,
     } | {name: getattr(lora, name) for name in _LORA_FIELDS}
-    (folder / PEFT_CONFIG).write_text(json.dumps(config, indent=2) + "\n")
+    config |= {name: value for name in _RARE_FIELDS if (value := getattr(lora, name))}
+    (folder / PEFT_CONFIG).write_text(json.dumps(config, indent=2, default=sorted) + "\n")
     _write_manifest(course.manifest, folder)
     course.write(folder)
     for file in (run.start.path / SEGMENTERS).glob("*.udpipe") if run.start else ():

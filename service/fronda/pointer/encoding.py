@@ -1,5 +1,6 @@
 """From words to the tokens that the base reads, and back. Training and serving both take it from here."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -9,9 +10,10 @@ import numpy as np
 import torch
 
 from fronda.model.attention import Packing, View, row
-from fronda.text.standin import PLACEHOLDER, stand_in
+from fronda.text.standin import PLACEHOLDER, READ_LENGTH, stand_in
 
 _WORD_TOKENS = 8  # Of a longer word, the model reads the beginning and the end.
+_HANDLE = re.compile(r"@\w+")
 
 
 class Encoded(NamedTuple):
@@ -36,7 +38,7 @@ class Encoder:
         self._word = lru_cache(maxsize=1 << 16)(self._tokenize)
 
     def encode(self, forms: Sequence[str]) -> Encoded:
-        words = [self._word(stand_in(form)) for form in forms]
+        words = [self._word(form[:READ_LENGTH]) for form in forms]
         starts = list(accumulate(map(len, words), initial=0))
         windows, ends, offset = list[list[int]](), [(0, 0)], 0
         while (done := len(ends) - 1) < len(words):
@@ -67,6 +69,7 @@ class Encoder:
 
     def _tokenize(self, form: str) -> list[int]:
         """As the word would stand after another. A space that is a token by itself is left out."""
+        form = "@user" if _HANDLE.fullmatch(form) else stand_in(form)  # as in treebanks of tweets
         encoding = self._backend.encode("a " + form, add_special_tokens=False)
         tokens = [
             token for token, name in zip(encoding.ids[1:], encoding.tokens[1:]) if name not in ("▁", "Ġ")

@@ -14,7 +14,7 @@ _CASES: dict[str, Callable[[str], str]] = {"lower": str.lower, "same": str, "tit
 
 def key(form: str, upos: str | None) -> str:
     form = stand_in(form)
-    return f"{form if upos == 'PROPN' else form.lower()}\t{upos}"
+    return f"{form if upos in ('PROPN', 'SYM') else form.lower()}\t{upos}"
 
 
 def common_words(lexicon: Lexicon) -> set[str]:

@@ -5,6 +5,8 @@ import unicodedata
 import regex
 
 MAX_LENGTH = 32
+READ_LENGTH = 4 * MAX_LENGTH
+"""Nothing past this many characters changes a stand-in."""
 PLACEHOLDER = "_"
 
 PLAIN_QUOTES = str.maketrans(dict.fromkeys("‘’‚‛ʼ", "'") | dict.fromkeys("“”„‟«»", '"'))
@@ -17,6 +19,6 @@ def stand_in(form: str) -> str:
     """NFC with plain quotes, short, never empty, and never one of a tokenizer's special tokens."""
     if form.isascii() and form.isalnum():
         return form[:MAX_LENGTH]
-    form = _INVISIBLE.sub("", _SPACES.sub(" ", form[: 4 * MAX_LENGTH]))
+    form = _INVISIBLE.sub("", _SPACES.sub(" ", form[:READ_LENGTH]))
     form = " ".join(unicodedata.normalize("NFC", form).translate(PLAIN_QUOTES)[:MAX_LENGTH].split())
     return _SPECIAL.sub("‹", form) or PLACEHOLDER

@@ -47,7 +47,7 @@ class PointerCourse:
         self.manifest = run.manifest(labels, pointer=self._classes)
         config, tokenizer = load_config(self.manifest), load_tokenizer(self.manifest)
         self._encoder = Encoder(tokenizer, config)
-        self._blank = tokenizer.mask_token_id or tokenizer.unk_token_id
+        self._blank = tokenizer.mask_token_id or tokenizer.unk_token_id or tokenizer.eos_token_id
         self.heads: Heads = Heads(self.manifest, config.hidden_size, self._settings.dropout)
         lists = (self.manifest.labels, self._classes.upos, self._classes.feats, self._classes.rules)
         self._rows = [{name: row for row, name in enumerate(names)} for names in lists]
@@ -70,10 +70,8 @@ class PointerCourse:
         base.set_attn_implementation(IMPLEMENTATION)
         self._base = base
         self.heads.to(base.device)
-        for layer in base.modules():
-            if isinstance(layer, torch.nn.Dropout) and layer.p == getattr(
-                base.config, "hidden_dropout_prob", None
-            ):
+        for name, layer in base.named_modules():
+            if isinstance(layer, torch.nn.Dropout) and "lora_" not in name:
                 layer.p = self._settings.base_dropout
 
     def loss(self, model: Any, examples: Sequence[Example]) -> torch.Tensor:

@@ -11,7 +11,7 @@ from fronda.text.standin import MAX_LENGTH, stand_in
 from fronda.ud.sentence import Sentence, Word
 from fronda_trainer.run import Run
 
-_RULE_COUNT = 2  # A rule that fewer lemmas take is left to the lexicon.
+_RULE_FORMS, _RULE_USES = 2, 5  # A rule that is below both is left to the lexicon.
 _AGREEMENT = 0.9
 
 
@@ -26,13 +26,13 @@ def classes(run: Run) -> Pointer:
     """The classes of an adapter to go on from keep their rows, and new ones come after them."""
     assert run.recipe.heads
     known = run.start and run.start.manifest.pointer
-    upos, feats, rules = set[str | None](), set[str | None](), defaultdict[str | None, set[str]](set)
+    upos, feats, rules = set[str | None](), set[str | None](), defaultdict[str | None, Counter[str]](Counter)
     for treebank in run.train:
         for sentence in treebank.sentences:
             for word, (tag, bundle, rule) in zip(sentence.words, columns(sentence, treebank.has_feats)):
                 upos.add(tag)
                 feats.add(bundle)
-                rules[rule].add(word.form.lower())
+                rules[rule][word.form.lower()] += 1
     follows = {treebank.lang: treebank.name for treebank in reversed(run.train)}
     follows |= {
         t.lang: t.name for t in reversed(run.train) if t.name.startswith(tuple(run.recipe.heads.follow))
@@ -45,7 +45,14 @@ def classes(run: Run) -> Pointer:
         width=known.width if known else run.recipe.heads.width,
         upos=extended("upos", upos),
         feats=extended("feats", feats),
-        rules=extended("rules", (rule for rule, forms in rules.items() if len(forms) >= _RULE_COUNT)),
+        rules=extended(
+            "rules",
+            (
+                rule
+                for rule, forms in rules.items()
+                if len(forms) >= _RULE_FORMS or forms.total() >= _RULE_USES
+            ),
+        ),
         treebanks=extended("treebanks", (treebank.name for treebank in run.train)),
         follows=(known.follows if known else {}) | dict(sorted(follows.items())),
     )
