@@ -11,7 +11,7 @@ from fronda.text.pieces import count_chunks, is_blank
 from fronda.text.segmenter import Segmenter
 from fronda.text.splitting import split
 from fronda.ud import conllu
-from fronda.ud.sentence import Sentence, Span
+from fronda.ud.sentence import Sentence, Span, mark_spaces
 
 
 def sample(request: Request) -> str:
@@ -49,7 +49,9 @@ class Intake:
     def sentences(self, request: Request) -> Iterator[tuple[Sentence, str | None, bool]]:
         """Each sentence, what errors call it (nothing in running text), and whether its words were given."""
         if request.text is not None:
-            yield from ((sentence, None, False) for sentence in self._running(request.text))
+            found = list(self._running(request.text))
+            mark_spaces(token for sentence in found for token in sentence.tokens)
+            yield from ((sentence, None, False) for sentence in found)
         for i, item in enumerate(request.sentences or ()):
             name = f"sentences[{i}]"
             if isinstance(item, str):

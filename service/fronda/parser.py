@@ -106,7 +106,7 @@ class Parser:
         """
         model, lang = self.catalog.choose(request, intake.sample(request))
         beam_size = request.beam_size or self.settings.beam_size
-        trees = model.method.trees(beam_size, request.n_best)
+        trees = 1 if words_only else model.method.trees(beam_size, request.n_best)
         reader = intake.Intake(
             _segmenter(model, lang, request),
             model.method.max_words,
@@ -115,7 +115,7 @@ class Parser:
         )
         if limited:
             reader.check_size(words := intake.least_words(request))
-            self.engine.check_room(model.name, words * trees)
+            self.engine.check_room(model.name, 0 if words_only else words * trees)
         jobs, ready = list[tuple[Job, int]](), dict[int, Sentence]()
         for sentence, name, given in list(reader.sentences(request)):
             raw = request.tokenizer == "model" and not given

@@ -12,7 +12,6 @@ from fronda.request import Request
 from fronda.ud.document import Document
 
 CHUNK_CHARACTERS = 4000
-"""Few enough words for any beam size, under a bracket model's default limit."""
 _AHEAD = 8
 _PLACE = re.compile(r"(?<=sentences\[)\d+|(?<=\bline )\d+")
 

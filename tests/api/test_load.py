@@ -84,6 +84,14 @@ def test_an_oversized_body_is_refused_before_it_has_been_sent(service):
         assert b" 413 " in connection.recv(4096)
 
 
+def test_a_body_that_stops_coming_is_given_up(service, app, monkeypatch):
+    monkeypatch.setattr("fronda.api.gate.STALL_SECONDS", 0.2)
+    with connect(service, "Content-Length: 50") as connection:
+        connection.sendall(b"{")
+        assert b" 408 " in connection.recv(4096)
+    assert app.state.traffic.body_bytes == 0
+
+
 def test_a_failure_is_a_500_for_one_request(service, before_step):
     before_step(lambda: 1 / 0)
     assert "ZeroDivisionError" in service.refusal(500, **TWEET, model="bracket")

@@ -7,7 +7,7 @@ from tests.support.counting import CountingMethod
 
 
 def place(lane, jobs, when=0):
-    order = Order(when, 0, size=len(jobs))
+    order = Order(when, 1000 * (len(jobs) > 4), size=len(jobs))
     order.waiting.extend(Ticket(order, i, job, work) for i, (job, work) in enumerate(jobs))
     lane.scheduler.add(order)
     return order.future
@@ -52,6 +52,20 @@ def test_a_short_request_starts_at_once_and_in_small_steps_beside_a_book():
     assert tweet.done()
     assert not book.done()
     assert [len(batch) for batch in lane.method.batches] == [40, 9, 9, 9]
+
+
+def test_a_long_prompt_blocks_nobody_behind_it():
+    lane = new_lane()
+    long = [lane.method.job("long", 50) for _ in range(2)]
+    for job, _ in long:
+        job.tokens = 600
+    place(lane, long)
+    tweet = place(lane, [lane.method.job("tweet", 3)], 1)
+    for _ in range(6):
+        lane.step()
+        for job, _ in long:
+            job.tokens = 600 if job.steps == 50 else 4
+    assert tweet.done()
 
 
 def test_long_requests_take_turns():

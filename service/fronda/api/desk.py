@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from bisect import bisect
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -16,13 +17,13 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_SMALL = 8192  # bytes; such requests have threads of their own, and never wait behind a book
+_SIZES = (8 << 10, 256 << 10)  # Requests of each size have their own threads, and never wait behind a book.
 
 
 class Desk:
     def __init__(self, parser: "Parser") -> None:
         self.parser = parser
-        self._small, self._large = (ThreadPoolExecutor(2, f"fronda-{size}") for size in ("small", "large"))
+        self._threads = [ThreadPoolExecutor(2, "fronda-desk") for _ in range(len(_SIZES) + 1)]
 
     async def answer(
         self,
@@ -32,7 +33,7 @@ class Desk:
         write: Callable[[Document], T],
     ) -> T:
         """`http`'s body has been read, and has `size` bytes. `submit` and `write` run in other threads."""
-        threads, notes = self._small if size <= _SMALL else self._large, http.scope["state"]
+        threads, notes = self._threads[bisect(_SIZES, size)], http.scope["state"]
         left = asyncio.ensure_future(http.receive())  # After the body, the only message is the disconnect.
         began = time.perf_counter()
         intake = threads.submit(submit)

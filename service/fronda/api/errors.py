@@ -13,6 +13,10 @@ class Unauthorized(errors.FrondaError):
     """The API key is missing or wrong."""
 
 
+class Stalled(errors.FrondaError):
+    """The client stopped in the middle of its body."""
+
+
 class Kind(NamedTuple):
     status: int
     reason: str
@@ -28,6 +32,7 @@ KINDS: dict[type[Exception], Kind] = {
         "The server has an API key, and it was not given.",
         "send the API key as Authorization: Bearer KEY",
     ),
+    Stalled: Kind(408, "stalled", "The body stopped coming.", "no more of the body came for 60 s"),
     errors.RequestTooLarge: Kind(
         413,
         "too_large",

@@ -10,10 +10,11 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from fronda.api import page
-from fronda.api.errors import Unauthorized, refusal
+from fronda.api.errors import Stalled, Unauthorized, refusal
 from fronda.errors import FrondaError, QueueFull, RequestTooLarge, Unavailable
 from fronda.settings import Settings
 
+STALL_SECONDS = 60
 _BODIES_HELD = 64  # How many bodies of the greatest size may be in memory at once.
 _SHUTTING_DOWN = "the server is shutting down"
 
@@ -66,7 +67,7 @@ class Gate:
     def _authorize(self, headers: Headers) -> None:
         scheme, _, key = headers.get("authorization", "").partition(" ")
         # Digests have one length, so the time that this takes says nothing of the key's.
-        is_right = hmac.compare_digest(_digest(key.strip().encode("latin-1")), self._key or b"")
+        is_right = hmac.compare_digest(_digest(key.encode("latin-1").strip()), self._key or b"")
         if self._key and not (is_right and scheme.lower() == "bearer"):
             raise Unauthorized("send the API key as Authorization: Bearer KEY")
 
@@ -75,11 +76,16 @@ class Gate:
             raise RequestTooLarge(f"the body is over {self._limit} bytes (max_body_bytes); send it in parts")
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
-        traffic, size, is_answered = self._traffic, 0, False
+        traffic, size, is_read, is_answered = self._traffic, 0, False, False
 
         async def receiving() -> Message:
-            nonlocal size
-            message = await receive()
+            nonlocal size, is_read
+            try:
+                async with asyncio.timeout(None if is_read else STALL_SECONDS):
+                    message = await receive()
+            except TimeoutError:
+                raise Stalled(f"no more of the body came for {STALL_SECONDS} s") from None
+            is_read = not message.get("more_body")
             more = len(message.get("body", b""))
             size, traffic.body_bytes = size + more, traffic.body_bytes + more
             self._check_size(size)

@@ -22,7 +22,7 @@ router = APIRouter()
     "/parse",
     response_model=schemas.Document,
     responses={200: {"description": "The trees.", "content": examples.answers()}}
-    | documented(401, 413, 422, 429, 500, 503),
+    | documented(401, 408, 413, 422, 429, 500, 503),
     openapi_extra={
         "requestBody": {
             "required": True,

@@ -93,13 +93,13 @@ class Grammar:
         self.vocabulary = spelling.vocabulary
         self._spelling = spelling
         self._end = len(lattice.edges) - 1
-        self._edges = [[(*spelling.leaf(leaf), target) for leaf, target in edges] for edges in lattice.edges]
+        self._edges = lattice.edges
         self._words_left = [0] * len(lattice.edges)
         tokens_left = [0] * len(lattice.edges)
         for node in reversed(range(self._end)):
             edges = self._edges[node]
-            self._words_left[node] = 1 + max(self._words_left[target] for *_, target in edges)
-            longest = max(length + tokens_left[target] for _, length, target in edges)
+            self._words_left[node] = 1 + max(self._words_left[target] for _, target in edges)
+            longest = max(spelling.leaf(leaf)[1] + tokens_left[target] for leaf, target in edges)
             tokens_left[node] = longest + spelling.longest_label + 2
         self.most_tokens = tokens_left[0]
         """No tree takes more."""
@@ -148,9 +148,9 @@ class Grammar:
                 labels = self._spelling.root if stack == 1 else self._spelling.others
                 yield from self._read((labels, node, stack << 1, wordless + 1))
             if needs_word:
-                for leaf, _, target in self._edges[node]:
+                for leaf, target in self._edges[node]:
                     if wordless - 1 <= self._words_left[target]:
-                        yield from self._read((leaf, target, stack | 1, wordless - 1))
+                        yield from self._read((self._spelling.leaf(leaf)[0], target, stack | 1, wordless - 1))
         else:
             for symbol, following in place.next.items():
                 yield symbol, (following, node, stack, wordless)

@@ -6,12 +6,11 @@ from dataclasses import replace
 
 from fronda.bracket.prompt import leaf
 from fronda.model.manifest import Prompt
-from fronda.text.pieces import atoms, is_unbreakable
+from fronda.text.pieces import MOST_ATOMS, atoms, is_unbreakable
 from fronda.text.standin import MAX_LENGTH, stand_in
 from fronda.ud import brackets
 from fronda.ud.sentence import Sentence, Span
 
-_MOST_ATOMS = 12  # in one token
 _Choice = tuple[tuple[str, ...], int, Span]
 
 
@@ -63,12 +62,12 @@ class RawLattice(Lattice):
         ]
         for cut, (start, _, alone) in enumerate(pieces):
             choices, text = list[_Choice](), ""
-            for target, (at, piece, whole) in enumerate(pieces[cut : cut + MAX_LENGTH], cut + 1):
+            for target, (at, piece, whole) in enumerate(pieces[cut : cut + MOST_ATOMS], cut + 1):
                 if text and (alone or whole or at != start + len(text)):
                     break
                 text += piece
                 end = start + len(text)
-                if (start, end) in proposed or (target - cut <= _MOST_ATOMS and len(text) <= MAX_LENGTH):
+                if whole or len(text) <= MAX_LENGTH:
                     for parts in dict.fromkeys([(), proposed.get((start, end), ()), *self._multiwords(text)]):
                         choices.append((tuple(map(self._leaf, parts or [text])), target, (start, end, parts)))
             yield choices

@@ -10,8 +10,8 @@ from fronda.text.segmenter import PARAGRAPH_BREAK
 
 _LAST_PARAGRAPH = regex.compile(PARAGRAPH_BREAK.pattern, regex.REVERSE)
 # After a long word in lower case, a full stop is not an abbreviation's.
-_LAST_SENTENCE = regex.compile(r"\b\p{Ll}{6,30}[.!?]\s{1,9}(?=\p{Lu})|[。！？]", regex.REVERSE)
-_LAST_LINE, _LAST_SPACE = (regex.compile(pattern, regex.REVERSE) for pattern in (r"\n", r"\s"))
+_LAST_SENTENCE = regex.compile(r"\b\p{Ll}{6,30}[.!?]\s{1,9}(?=\p{L})|[。！？]", regex.REVERSE)
+_LAST_RESORTS = [regex.compile(pattern, regex.REVERSE) for pattern in (r"[.!?]\s", r"\n", r"\s")]
 _PATIENCE = 4 * CHUNK_CHARACTERS  # How far to look for a sentence's end.
 
 
@@ -27,7 +27,7 @@ def _text_chunks(file: TextIO) -> Iterator[Chunk]:
         text += more
         if len(text) < CHUNK_CHARACTERS:
             continue
-        places = [_LAST_PARAGRAPH, _LAST_SENTENCE] + [_LAST_LINE, _LAST_SPACE] * (len(text) > _PATIENCE)
+        places = [_LAST_PARAGRAPH, _LAST_SENTENCE] + _LAST_RESORTS * (len(text) > _PATIENCE)
         if cut := next((match.end() for place in places if (match := place.search(text, len(text) // 2))), 0):
             yield Chunk({"text": text[:cut]}, before)
             text, before = text[cut:], before + cut

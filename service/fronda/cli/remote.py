@@ -12,6 +12,7 @@ from fronda.request import Request
 from fronda.settings import Settings
 from fronda.ud import conllu
 from fronda.ud.document import Document, from_dict
+from fronda.ud.sentence import mark_spaces
 
 
 class Remote:
@@ -59,6 +60,8 @@ class Remote:
             hint = "; set FRONDA_API_KEY" * (response.status_code == 401)
             raise FrondaError(f"{self._url} answered {response.status_code}: {body.get('detail')}{hint}")
         sentences = list(map(from_dict, body["sentences"]))
+        if request.text is not None:
+            mark_spaces(token for sentence in sentences for token in sentence.tokens)
         for sentence, sent in zip(
             sentences, conllu.read(request.conllu or "")
         ):  # JSON lacks what is only kept.

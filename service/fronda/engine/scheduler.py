@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from fronda.engine.method import Job
 from fronda.ud.sentence import Sentence
 
-SHORT = 4
-"""A request of at most this many sentences is one that somebody is waiting for."""
+_SHORT = 500  # A request of at most this much work is one that somebody is waiting for.
 _MEMORY_SHARE = 0.8  # The most that short requests, or long ones, may hold together.
 _LEAST_TOKENS = 32  # What long requests get of a step, however few tokens the short ones have.
 
@@ -25,6 +24,9 @@ class Order:
     results: dict[int, Sentence] = field(default_factory=dict)
     size: int = 0
     future: Future[list[Sentence]] = field(default_factory=Future)
+
+    def __post_init__(self) -> None:
+        self.is_short = self.work <= _SHORT
 
 
 @dataclass(eq=False)
@@ -75,7 +77,7 @@ class Scheduler:
                 self.retire(ticket)
         short = self._fill(self._short, self._long, budget)
         if short:
-            budget = min(max(_tokens(short), _LEAST_TOKENS), budget // 4)
+            budget = min(max(_tokens(short), _LEAST_TOKENS), max(1, budget // 4))
         return short + self._fill(self._long, self._short, budget)
 
     def retire(self, ticket: Ticket) -> None:
@@ -85,19 +87,17 @@ class Scheduler:
         ticket.job.release()
 
     def _line(self, order: Order) -> _Line:
-        return self._short if order.size <= SHORT else self._long
+        return self._short if order.is_short else self._long
 
     def _fill(self, line: _Line, other: _Line, budget: int) -> list[Ticket]:
-        """The running sentences, oldest first, and then new ones. At least one, whatever its size."""
+        """The running sentences, oldest first, and then new ones. The last may go over the budget."""
         batch = list[Ticket]()
         for ticket in line.running:
-            if batch and ticket.job.tokens > budget:
+            if budget <= 0:
                 return batch
             batch.append(ticket)
             budget -= ticket.job.tokens
-        while line.orders and self._may_start(line, other):
-            if batch and line.next.job.tokens > budget:
-                break
+        while budget > 0 and line.orders and self._may_start(line, other):
             order = line.orders.popleft()
             ticket = order.waiting.popleft()
             if order.waiting:

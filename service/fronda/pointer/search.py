@@ -13,6 +13,9 @@ LOWEST = -1e3
 """No other arc may score below this, or above 0."""
 _ROOT_PENALTY = 1e7  # More than any tree can gain from a second root, and less than one banned arc.
 
+_Class = tuple[tuple[np.ndarray, int], ...]
+"""The trees that, for each of these trees and words, have its heads before that word and not at it."""
+
 
 def best_trees(scores: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
     """Scores and heads, best first. `scores` is [words, 1 + words]: a word, and its head from the root on.
@@ -20,33 +23,32 @@ def best_trees(scores: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
     After each tree, the remaining ones fall into classes by the first word whose head differs (Lawler 1972).
     A class is searched only once its upper bound has come to the top.
     """
-    words = np.arange(len(scores))
-    ties = count()
-    # Minus the score or its bound; the scores; a tree; and the word at which the class leaves that tree.
-    queue: list[tuple[float, int, np.ndarray, np.ndarray, int | None]] = []
-
-    def search(scores: np.ndarray) -> None:
-        heads = _best(scores)
-        score = scores[words, heads].sum()
-        if score > BANNED / 2 and np.count_nonzero(heads == 0) == 1:
-            heapq.heappush(queue, (-score, next(ties), scores, heads, None))
-
-    search(scores.astype(np.float64))
+    words, ties = np.arange(len(scores)), count()
+    # Minus the class's bound, or minus the score of its best tree once that is known.
+    queue: list[tuple[float, int, _Class, np.ndarray | None]] = [(-np.inf, next(ties), (), None)]
     while queue:
-        cost, _, scores, heads, word = heapq.heappop(queue)
-        if word is not None:
-            narrowed = scores.copy()
-            narrowed[:word] = BANNED
-            narrowed[words[:word], heads[:word]] = scores[words[:word], heads[:word]]
-            narrowed[word, heads[word]] = BANNED
-            search(narrowed)
-            continue
-        yield float(-cost), heads
-        own, most = scores[words, heads], scores.max(axis=1)
-        others = np.where(np.arange(len(scores) + 1) == heads[:, None], BANNED, scores).max(axis=1)
-        bounds = (own.cumsum() - own) + others + (most.sum() - most.cumsum())
-        for word in np.flatnonzero(others > BANNED / 2).tolist():
-            heapq.heappush(queue, (max(cost, -bounds[word]), next(ties), scores, heads, word))
+        cost, _, trees, heads = heapq.heappop(queue)
+        if heads is None:
+            narrowed = _narrow(scores, trees)
+            heads = _best(narrowed)
+            score = narrowed[words, heads].sum()
+            if score > BANNED / 2 and np.count_nonzero(heads == 0) == 1:
+                heapq.heappush(queue, (-score, next(ties), trees, heads))
+        else:
+            yield float(-cost), heads
+            for word, bound in enumerate(_bounds(_narrow(scores, trees), heads).tolist()):
+                if bound > BANNED / 2:
+                    heapq.heappush(queue, (max(cost, -bound), next(ties), (*trees, (heads, word)), None))
+
+
+def _narrow(scores: np.ndarray, trees: _Class) -> np.ndarray:
+    narrowed = scores.astype(np.float64)
+    for heads, word in trees:
+        before = np.arange(word), heads[:word]
+        kept = narrowed[before]
+        narrowed[:word] = narrowed[word, heads[word]] = BANNED
+        narrowed[before] = kept
+    return narrowed
 
 
 def _best(scores: np.ndarray) -> np.ndarray:
@@ -54,3 +56,15 @@ def _best(scores: np.ndarray) -> np.ndarray:
     square[1:] = scores
     square[1:, 0] -= _ROOT_PENALTY
     return np.array(chu_liu_edmonds(square)[0][1:])
+
+
+def _bounds(scores: np.ndarray, heads: np.ndarray) -> np.ndarray:
+    """For each word, the most that a tree can score which first leaves `heads` there."""
+    # Every tree has one root arc, so a toll on those changes no order. This one leaves one word that wants it.
+    wishes = np.sort(scores[:, 0] - scores[:, 1:].max(axis=1))
+    toll = wishes[-2:][0].clip(0, -LOWEST)
+    scores[:, 0] -= toll
+    words = np.arange(len(scores))
+    own, most = scores[words, heads], scores.max(axis=1)
+    scores[words, heads] = BANNED
+    return (own.cumsum() - own) + scores.max(axis=1) + (most.sum() - most.cumsum()) + toll

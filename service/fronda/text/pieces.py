@@ -4,6 +4,9 @@ import regex
 
 from fronda.text.standin import MAX_LENGTH
 
+MOST_ATOMS = 8
+"""In a token that a model finds by itself."""
+
 _PICTURE = (
     r"(?:[\p{Extended_Pictographic}\p{Emoji_Modifier}][\p{Emoji_Modifier}\p{M}\U000E0020-\U000E007F]*+)"
 )
@@ -13,7 +16,8 @@ _IN_URL = r"[^\s\p{Cc}\u200b<>\"“”«»()\[\]\p{Extended_Pictographic}]"
 WHOLE = regex.compile(
     rf"""
       (?<![\w.+-]) [\w.+-]{{1,64}}+ @ [\w-]{{1,63}}+ (?:\.[\w-]{{1,63}}+)+
-    | \b (?i: (?:https?|ftp):// | www\. ) (?: {_IN_URL}+ | \( {_IN_URL}{{0,200}}+ \) )+ (?<![.,;:!?'’…])
+    | \b (?i: (?:https?|ftp):// | www\. )
+      (?: {_IN_URL} | \( {_IN_URL}{{0,200}}+ \) | \[ {_IN_URL}{{0,200}}+ \] )+ (?<![.,;:!?'’…])
     | (?<![\w\#@&]) [\#@] (?=\d*+[^\W\d]) \w++
     | \p{{Regional_Indicator}}{{2}} | [\d\#*] \ufe0f? \u20e3 | {_PICTURE} (?: \u200d {_PICTURE}? )*+
     | (?<!\w) [\w--[\p{{Han}}\p{{Hiragana}}\p{{Katakana}}\p{{Thai}}]]{{100,}}+
@@ -37,7 +41,10 @@ def atoms(text: str) -> list[tuple[int, int]]:
 
 
 def is_unbreakable(token: str) -> bool:
-    return len(token) > MAX_LENGTH or not _CHUNK.fullmatch(token) or bool(WHOLE.fullmatch(token))
+    """Long tokens, codes of many pieces and tokens with a space in them count too."""
+    if len(token) > MAX_LENGTH or len(atoms(token)) > MOST_ATOMS:
+        return True
+    return not _CHUNK.fullmatch(token) or bool(WHOLE.fullmatch(token))
 
 
 def is_blank(text: str) -> bool:

@@ -31,5 +31,6 @@ def split(sentence: Sentence, limit: int) -> list[Sentence]:
             end = max(cuts, key=lambda cut: (strength(cut), -abs(sizes[cut] - even)), default=start + 1)
         spans = [(token.start, token.end, sentence.parts(token)) for token in tokens[start:end]]
         pieces.append(Sentence.from_spans(sentence.text, spans, offset))
+        pieces[-1].tokens[-1].space_after = tokens[end - 1].space_after
         start = end
     return pieces

@@ -18,6 +18,7 @@ from fronda.errors import InputError
 from fronda.ud.sentence import Sentence, Span, Verbatim, Word
 
 _SPACES = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+_HEAD = re.compile(r"_|0|[1-9][0-9]{0,8}")
 _TEXT = re.compile(r"#\s*text\s*=\s*(.*)")
 
 
@@ -92,9 +93,9 @@ class _Block:
                 lemma, upos, xpos, feats, _, deprel, deps, misc = (
                     None if c == "_" else c for c in columns[2:]
                 )
+                if not _HEAD.fullmatch(columns[6].strip()):
+                    raise ValueError("HEAD must be the ID of a word, 0 or _")
                 head = parse_int_value(columns[6].strip())
-                if head is not None and head < 0:
-                    raise ValueError(f"HEAD {head} is negative")
                 self.words.append(
                     Word(number, form, lemma, upos, xpos, feats, head, deprel and deprel.strip(), deps, misc)
                 )
@@ -113,7 +114,7 @@ class _Block:
 
     def sentence(self) -> Sentence:
         if not self.words:
-            raise InputError(f"line {self.line}: this sentence has no words")
+            raise InputError(f"line {self.line}: no words follow; a comment must stand before a sentence")
         if self.tokens[-1][3] > len(self.words):
             raise InputError(f"line {self.line}: a multiword range of this sentence runs past its last word")
         text = next((m[1] for comment in self.verbatim.comments if (m := _TEXT.match(comment))), "")

@@ -1,11 +1,10 @@
 """Sentences as the JSON document that `POST /parse` answers with."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from fronda.ud import brackets
-from fronda.ud.sentence import Alternative, Sentence, Token, Word
+from fronda.ud.sentence import Alternative, Sentence, Token, Word, mark_spaces
 
 
 class Document(NamedTuple):
@@ -34,8 +33,7 @@ def as_dict(sentence: Sentence) -> dict[str, Any]:
 
 def from_dict(fields: dict[str, Any]) -> Sentence:
     tokens = [Token(**token) for token in fields["tokens"]]
-    for token, following in pairwise(tokens):
-        token.space_after = token.end < following.start
+    mark_spaces(tokens)
     others = [Alternative(tree["score"], list(map(_word, tree["words"]))) for tree in fields["alternatives"]]
     return Sentence(fields["text"], tokens, list(map(_word, fields["words"])), fields["score"], others)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -92,9 +93,8 @@ class Sentence:
             text = source[start - offset : end - offset]
             first = len(words) + 1
             words += [Word(i, form) for i, form in enumerate(parts or (text,), first)]
-            if tokens and tokens[-1].end == start:
-                tokens[-1].space_after = False
             tokens.append(Token(text, start, end, list(range(first, len(words) + 1))))
+        mark_spaces(tokens)
         text = source[tokens[0].start - offset : tokens[-1].end - offset] if tokens else ""
         return cls(text, tokens, words)
 
@@ -174,3 +174,9 @@ class Sentence:
         return svg.write([self])
 
     _repr_svg_ = to_svg  # for Jupyter
+
+
+def mark_spaces(tokens: Iterable[Token]) -> None:
+    """Note where tokens of one source touch, whether in one sentence or across two."""
+    for token, following in pairwise(tokens):
+        token.space_after = token.end < following.start

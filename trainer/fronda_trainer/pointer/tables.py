@@ -33,6 +33,7 @@ def classes(run: Run) -> Pointer:
                 upos.add(tag)
                 feats.add(bundle)
                 rules[rule][word.form.lower()] += 1
+    common = (r for r, forms in rules.items() if len(forms) >= _RULE_FORMS or forms.total() >= _RULE_USES)
     follows = {treebank.lang: treebank.name for treebank in reversed(run.train)}
     follows |= {
         t.lang: t.name for t in reversed(run.train) if t.name.startswith(tuple(run.recipe.heads.follow))
@@ -45,14 +46,7 @@ def classes(run: Run) -> Pointer:
         width=known.width if known else run.recipe.heads.width,
         upos=extended("upos", upos),
         feats=extended("feats", feats),
-        rules=extended(
-            "rules",
-            (
-                rule
-                for rule, forms in rules.items()
-                if len(forms) >= _RULE_FORMS or forms.total() >= _RULE_USES
-            ),
-        ),
+        rules=extended("rules", common),
         treebanks=extended("treebanks", (treebank.name for treebank in run.train)),
         follows=(known.follows if known else {}) | dict(sorted(follows.items())),
     )

@@ -29,9 +29,11 @@ def name(model: str, lang: str | None) -> str:
     return f"{_aliases(lang)[0]}-{model}" if lang else model
 
 
-def resolve(catalog: "Catalog", wanted: str) -> tuple[str, str | None]:
+def resolve(catalog: "Catalog", wanted: str, tags: bool) -> tuple[str | None, str | None]:
     """The model and the language. An id of UDPipe's own, such as `italian-isdt-ud-2.15`, gives its language."""
-    known = offers(catalog)
+    known = dict(sorted(offers(catalog).items(), key=lambda item: tags and "tagger" not in item[1].parts))
+    if not wanted:  # The language is then detected, and so is the model unless it must tag.
+        return next(iter(known.values())).model if tags else None, None
     by_language = [
         (o.model, o.lang) for o in known.values() if o.lang and wanted.partition("-")[0] in _aliases(o.lang)
     ]

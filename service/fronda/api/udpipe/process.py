@@ -41,7 +41,7 @@ class Process:
         self._check(parameters)
         self._parameters = parameters
         catalog = self._parser.catalog
-        model, lang = names.resolve(catalog, parameters["model"]) if parameters.get("model") else (None, None)
+        model, lang = names.resolve(catalog, parameters.get("model", ""), "tagger" in parameters)
         request = Request.read(self._input() | {"model": model, "lang": lang})
         submission = self._parser.submit(request, words_only=not {"tagger", "parser"} & parameters.keys())
         if "tagger" in parameters and not catalog.models[submission.model].manifest.tags:
