@@ -59,6 +59,11 @@ def test_anything_is_a_tree_or_is_refused(pieces):
         assert "brackets" in str(error)
 
 
+def test_a_label_that_is_only_a_mark_is_refused():
+    with pytest.raises(InputError):
+        brackets.read("[root[a][^obj[b]]]")
+
+
 def test_depth_is_no_limit():
     arcs = [(i, "obj" if i else "root") for i in range(3000)]
     assert brackets.read(brackets.write(["a"] * 3000, arcs))[1] == arcs

@@ -80,7 +80,7 @@ def segmenter(
     dev: Dev,
     out: Out,
     lang: Lang = None,
-    epochs: Annotated[int, typer.Option(min=1, help="The one that is best on --dev is kept.")] = 30,
+    epochs: Annotated[int, typer.Option(min=1, help="Each takes some seconds, and is scored on --dev.")] = 30,
     overwrite: Overwrite = False,
 ) -> None:
     """Train one language's segmenter into an adapter folder."""

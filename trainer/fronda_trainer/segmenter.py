@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 
+import regex
 from ufal import udpipe
 
 from fronda.errors import InputError
@@ -15,8 +16,8 @@ from fronda.ud.sentence import Sentence, Span, Token
 from fronda_trainer.output import flush
 from fronda_trainer.treebank import Treebank
 
-_ENDS = ".!?…。！？"
-_CLOSERS = _ENDS + ";:\"')»”"
+_CLOSERS = ".!?…。！？;:\"')»”"
+_BREAK = regex.compile(r"[.!?] \p{L}|(?::|[.!?…]+) \p{Lu}")  # a token, a space, and the next token
 
 
 def train_segmenter(
@@ -32,7 +33,8 @@ def train_segmenter(
         print(f"left out, since they do not record their spacing (SpaceAfter=No): {names}", file=sys.stderr)
         train = spaced
     spaces = any(_share(treebank, lambda token: " " in token.text) > 0.01 for treebank in train)
-    options = f"epochs={epochs};batch_size=50;learning_rate=0.005;learning_rate_final=0.0005;allow_spaces={spaces:d}"
+    # With a falling rate the last epoch is the best at tokens. Choosing by dev follows the noise of sentence ends.
+    options = f"epochs={epochs};learning_rate_final=0.0003;early_stopping=0;allow_spaces={spaces:d}"
     error = udpipe.ProcessingError()
     model = udpipe.Trainer.train(
         "morphodita_parsito", _read(train), _read(dev), options, "none", "none", error
@@ -77,13 +79,7 @@ def _plain(sentence: Sentence, is_post: bool) -> Iterator[Sentence]:
     text, spans = "", list[Span]()
     for token in sentence.tokens:
         form = Plain(token.text).text.strip() or PLACEHOLDER
-        if (
-            is_post
-            and text[-2:-1] in tuple(_ENDS)
-            and text.endswith(" ")
-            and form[0].isupper()
-            and spans[-1][1] - spans[-1][0] == 1
-        ):
+        if is_post and spans and _BREAK.match(text[spans[-1][0] :] + form):
             yield Sentence.from_spans(text, spans)
             text, spans = "", []
         if PLACEHOLDER in form:

@@ -16,7 +16,7 @@ _UNESCAPES = {name: character for character, name in _ESCAPES.items()}
 # A hyphen is escaped only where it would otherwise begin one of the three names.
 _TO_ESCAPE = re.compile(r"[\[\]]|-(?=(?:LRB|RRB|HYPH)[-\[\]])")
 _TO_UNESCAPE = re.compile("|".join(_UNESCAPES))
-_PIECE = re.compile(r"\s*(?:\[(?P<word>[^\[\]]+)\]|\[\s*(?P<label>[^\[\]\s]+)\s*(?=\[)|\])")
+_PIECE = re.compile(r"\s*(?:\[(?P<word>[^\[\]]+)\]|\[\s*(?P<label>[^\[\]\s^][^\[\]\s]*)\s*(?=\[)|\])")
 
 
 def escape(form: str) -> str:
