@@ -1,5 +1,6 @@
 """`fronda-train fit`: QLoRA, from treebanks to an adapter folder."""
 
+import gc
 import os
 import random
 import sys
@@ -46,6 +47,7 @@ def fit(run: Run, output: Output, placement: Placement, compiled: bool = False) 
     history = _train(run, course, model, arguments, Clock(run.recipe.training, run.max_minutes, output.work))
     is_first = arguments.process_index == 0
     if torch.distributed.is_initialized():
+        gc.collect()  # If the trainer outlived the group, it would end it while holding Python's lock, and hang.
         torch.distributed.barrier()
         torch.distributed.destroy_process_group()
     if is_first:
