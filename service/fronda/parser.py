@@ -20,6 +20,7 @@ from fronda.settings import Settings
 from fronda.streaming import item_chunks, stream
 from fronda.text.segmenter import Segmenter
 from fronda.text.splitting import split
+from fronda.threads import in_thread
 from fronda.ud.document import Document
 from fronda.ud.sentence import Sentence
 
@@ -67,9 +68,10 @@ class Parser:
     ) -> None:
         sources = [model] if isinstance(model, str | os.PathLike) else model
         self.settings = Settings.read(model=sources and [os.fspath(source) for source in sources], **settings)
-        self.catalog = Catalog(
-            self.settings, placement or Placement.choose(self.settings.device, self.settings.dtype)
-        )
+        placement = placement or Placement.choose(self.settings.device, self.settings.dtype)
+        # Each thread that computes keeps OpenMP threads until it ends. If there are more of those than cores,
+        # they sleep between operations, and the engine runs at a fraction of its speed.
+        self.catalog = in_thread(partial(Catalog, self.settings, placement)).result()
         lanes = [
             Lane(
                 name,

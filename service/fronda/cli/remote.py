@@ -3,6 +3,7 @@
 import threading
 from concurrent.futures import Future
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 import httpx
@@ -10,6 +11,7 @@ import httpx
 from fronda.errors import FrondaError, InputError
 from fronda.request import Request
 from fronda.settings import Settings
+from fronda.threads import in_thread
 from fronda.ud import conllu
 from fronda.ud.document import Document, from_dict
 from fronda.ud.sentence import mark_spaces
@@ -30,18 +32,7 @@ class Remote:
         self._closed.set()
 
     def submit(self, request: Request) -> Future[Document]:
-        """Each request has a daemon thread, so that Ctrl-C and a closed pipe wait for none of them."""
-        future = Future[Document]()
-
-        def run() -> None:
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(self._post(request))
-                except Exception as error:
-                    future.set_exception(error)
-
-        threading.Thread(target=run, daemon=True).start()
-        return future
+        return in_thread(partial(self._post, request))
 
     def _post(self, request: Request) -> Document:
         try:

@@ -17,8 +17,8 @@ from fronda.model.cache import Cache
 IMPLEMENTATION = "fronda_packed"
 
 # In pairs of a query and a key: the cost of one more batch, and of gathering one key.
-_BATCH_COST = 6000
-_KEY_COST = 6
+_BATCH_COST = 5000
+_KEY_COST = 4
 
 
 class View(NamedTuple):
@@ -45,6 +45,7 @@ class Packing:
         back, done = np.empty(starts[-1] * heads, np.int64), 0
         for members in _like_sized(views):
             height, width = np.max([views[i].visible.shape for i in members], axis=0)
+            width += -width % 16  # A CPU's matrix products are twice as fast on these.
             keys = np.empty((len(members), width), np.int64)
             visible = np.zeros((len(members), height, width), bool)
             for at, i in enumerate(members):  # Padding repeats the last token and key, so it stays finite.
@@ -61,6 +62,7 @@ class Packing:
             done += queries.size
             hidden = ~torch.from_numpy(visible).to(device).repeat(1, heads // key_heads, 1)[:, None]
             mask = torch.zeros_like(hidden, dtype=dtype).masked_fill_(hidden, -torch.inf)
+            keys = keys[:, None] * key_heads + np.arange(key_heads)[:, None]
             self._batches.append(
                 (torch.from_numpy(queries).to(device), torch.from_numpy(keys).to(device), mask)
             )
@@ -70,26 +72,28 @@ class Packing:
         self, layer: int, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float
     ) -> torch.Tensor:
         """All three are [tokens, heads, head size], and so is the result."""
-        memory = torch.stack((key, value), dim=1)
         if self._cache:
-            memory = self._cache.layers[layer].index_copy_(0, self._slots, memory)
-        flat = query.reshape(-1, query.shape[-1])
-        results = []
-        for queries, keys, mask in self._batches:
-            gathered = memory.index_select(0, keys.view(-1)).unflatten(0, keys.shape)
-            k, v = gathered.permute(2, 0, 3, 1, 4)  # each [sentences, key heads, keys, head size]
-            result = _product(
-                flat.index_select(0, queries.view(-1)).unflatten(0, queries.shape), k, v, mask, scale
-            )
-            results.append(result.flatten(0, 2))
+            stored_keys, stored_values = self._cache.layers[layer]
+            key = stored_keys.index_copy_(0, self._slots, key)
+            value = stored_values.index_copy_(0, self._slots, value)
+        q, k, v = (tensor.flatten(0, 1) for tensor in (query, key, value))
+        results = [
+            _product(_gather(q, queries), _gather(k, keys), _gather(v, keys), mask, scale).flatten(0, 2)
+            for queries, keys, mask in self._batches
+        ]
         return torch.cat(results).index_select(0, self._back).view(query.shape)
+
+
+def _gather(rows: torch.Tensor, index: torch.Tensor) -> torch.Tensor:
+    return rows.index_select(0, index.view(-1)).view(*index.shape, -1)
 
 
 def _product(
     q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, mask: torch.Tensor, scale: float
 ) -> torch.Tensor:
-    if q.requires_grad and q.is_cpu:  # There, the backward pass of the fused kernel is slow.
-        return (q @ k.mT * scale + mask).softmax(-1).to(v.dtype) @ v
+    """Each is [sentences, key heads, queries or keys, head size]."""
+    if q.is_cpu and q.dtype != torch.float16:  # There the fused kernel is slow for few queries, and backward.
+        return torch.add(mask, q @ k.mT, alpha=scale).softmax(-1).to(v.dtype) @ v
     return F.scaled_dot_product_attention(q, k, v, mask, scale=scale)
 
 

@@ -13,16 +13,17 @@ _GPU_SHARE = 0.8  # of the free memory; the rest is for activations and for dequ
 class Cache:
     def __init__(self, config: Any, placement: Placement, tokens: int | None, shared_by: int = 1) -> None:
         """With no `tokens`, the size follows from the memory, which `shared_by` caches are yet to divide."""
-        shape = (2, config.num_key_value_heads, config.head_dim)
-        per_token = config.num_hidden_layers * torch.Size(shape).numel() * placement.dtype.itemsize
+        shape = (config.num_key_value_heads, config.head_dim)
+        per_token = 2 * config.num_hidden_layers * torch.Size(shape).numel() * placement.dtype.itemsize
         if tokens is None and placement.device.type == "cuda":
             torch.cuda.empty_cache()
             tokens = int(torch.cuda.mem_get_info(placement.device)[0] * _GPU_SHARE / shared_by) // per_token
         self.capacity = _CPU_BYTES // per_token if tokens is None else tokens
-        self.layers = torch.empty(
-            config.num_hidden_layers, self.capacity, *shape, dtype=placement.dtype, device=placement.device
-        ).unbind()
-        """For each layer, [slots, key or value, heads, head size]."""
+        block = torch.empty(
+            config.num_hidden_layers, 2, self.capacity, *shape, dtype=placement.dtype, device=placement.device
+        )
+        self.layers = [layer.unbind() for layer in block]
+        """For each layer, the keys and the values: [slots, heads, head size]."""
         self._free = list(reversed(range(self.capacity)))
 
     @property
