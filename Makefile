@@ -12,10 +12,10 @@ venv: .venv/all.stamp
 
 test: lint
 	tests/tools.sh
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-long: venv
-	$(BIN)/pytest -m long
+	$(BIN)/pytest --numprocesses 2 -m long
 
 lint: venv
 	$(BIN)/ruff check .

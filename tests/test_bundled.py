@@ -4,10 +4,10 @@ from fronda import Parser
 from fronda.model.folder import BUNDLED, BUNDLED_MODELS, Adapter
 from tests.support.checks import assert_valid_conllu
 
-TEXT = "Il cane della vicina abbaia. Il treno parte domani."
+TEXT = "Il cane della vicina abbaia. Il treno arriva domani."
 TREES = [
     "[root[nsubj[det[Il]][cane][nmod[case[di]][det[la]][vicina]]][abbaia][punct[.]]]",
-    "[root[nsubj[det[Il]][treno]][parte][advmod[domani]][punct[.]]]",
+    "[root[nsubj[det[Il]][treno]][arriva][advmod[domani]][punct[.]]]",
 ]
 
 

@@ -9,6 +9,7 @@ from tests.support.processes import ROOT
 
 # Ray looks at the network when it starts, so it is given nothing but loopback. Its processes end with these.
 ALONE = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+RAY = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S": "60"}
 
 
 def test_two_replicas_serve_and_survive_the_loss_of_one(bracket):
@@ -17,7 +18,7 @@ def test_two_replicas_serve_and_survive_the_loss_of_one(bracket):
     result = subprocess.run(
         [*ALONE, "sh", "-c", 'ip link set lo up && "$0" -m tests.deploy.two_replicas', sys.executable],
         cwd=ROOT,
-        env=os.environ | {"RAY_USAGE_STATS_ENABLED": "0", "FRONDA_MODEL": str(bracket)},
+        env=os.environ | RAY | {"FRONDA_MODEL": str(bracket)},
         capture_output=True,
         text=True,
         timeout=300,

@@ -73,7 +73,7 @@ def test_the_dockerfiles_commands_install_and_start_it_in_a_clean_environment(tm
             health_check, env={"PATH": path, "FRONDA_PORT": server.url.rpartition(":")[2]}, check=True
         )
         assert (
-            server.parse("bracket", text="Il treno parte.")
-            == "[root[nsubj[det[Il]][treno]][parte][punct[.]]]\n"
+            server.parse("bracket", text="Il treno arriva.")
+            == "[root[nsubj[det[Il]][treno]][arriva][punct[.]]]\n"
         )
         assert "Fronda" in server.client.get("/").text

@@ -32,7 +32,8 @@ def test_every_query_of_the_dashboard_has_data_under_traffic(keyed_server, tmp_p
     }
     assert len(empty) > 15
     address = f"127.0.0.1:{free_port()}"
-    prometheus = subprocess.Popen([program("prometheus"), f"--web.listen-address={address}"], cwd=tmp_path)
+    options = [f"--web.listen-address={address}", "--config.file=prometheus.yml", "--storage.tsdb.path=data"]
+    prometheus = subprocess.Popen([program("prometheus"), *options], cwd=tmp_path)
 
     def has_data(client, query):
         series = client.get("/api/v1/query", params={"query": query}).json()["data"]["result"]

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from transformers import PrinterCallback, Trainer, TrainingArguments
 
-from fronda.errors import InputError
+from fronda.errors import FrondaError, InputError
 from fronda.model.device import Placement
 from fronda.model.folder import HEADS
 from fronda_trainer.clock import Clock
@@ -96,6 +97,14 @@ class CourseTrainer(Trainer):
             raise InputError("the training diverged: its dev loss is not finite; lower learning_rate")
         self.control.should_evaluate = False
         return metrics
+
+    def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
+        try:
+            super()._save_checkpoint(*args, **kwargs)
+        except (SafetensorError, RuntimeError) as error:  # what safetensors and torch make of an OSError
+            raise FrondaError(
+                f"cannot write a checkpoint in {self.args.output_dir}; is the disk full? {error}"
+            ) from None
 
     def _save(self, output_dir: str, *args: Any, **kwargs: Any) -> None:
         super()._save(output_dir, *args, **kwargs)
