@@ -102,9 +102,7 @@ class CourseTrainer(Trainer):
         try:
             super()._save_checkpoint(*args, **kwargs)
         except (SafetensorError, RuntimeError) as error:  # what safetensors and torch make of an OSError
-            raise FrondaError(
-                f"cannot write a checkpoint in {self.args.output_dir}; is the disk full? {error}"
-            ) from None
+            raise FrondaError(f"cannot write a checkpoint (is the disk full?): {error}") from None
 
     def _save(self, output_dir: str, *args: Any, **kwargs: Any) -> None:
         super()._save(output_dir, *args, **kwargs)

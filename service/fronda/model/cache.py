@@ -6,7 +6,7 @@ import torch
 
 from fronda.model.device import Placement
 
-_CPU_BYTES = 1 << 30  # Only the part that is used becomes resident.
+_CPU_BYTES = 3 << 29  # Only the part that is used becomes resident.
 _GPU_SHARE = 0.8  # of the free memory; the rest is for activations and for dequantising
 
 
