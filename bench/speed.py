@@ -24,7 +24,7 @@ def words_a_second(sentences: Sequence[Sentence], work: Callable[[], Any]) -> tu
     return sum(len(sentence.words) for sentence in sentences) / (time.perf_counter() - began), result
 
 
-def main(treebank: Path, model: str = "bracket-it", sentences: int = 192, device: str = "auto") -> None:
+def main(treebank: Path, model: str = "bracket-it", sentences: int = 128, device: str = "auto") -> None:
     everything = Treebank.read(treebank)
     shuffled = random.Random(0).sample(everything.sentences, len(everything.sentences))
     gold = shuffled[:sentences]

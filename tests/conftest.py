@@ -50,7 +50,9 @@ def published(any_llama):
 
 @pytest.fixture(scope="session")
 def bracket(home, llama, treebanks):
-    return models.train("bracket-small", llama, treebanks, home / "bracket", epochs=8, learning_rate=0.02)
+    return models.train(
+        "bracket-small", llama, treebanks, home / "bracket", epochs=10, learning_rate=0.015, batch_tokens=320
+    )
 
 
 @pytest.fixture(scope="session")

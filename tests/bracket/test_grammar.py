@@ -93,7 +93,9 @@ def test_the_rest_of_a_word_is_forced(spelling, prompt):
 
 @pytest.mark.long
 @treebank.needs_shared
-def test_every_gold_tree_is_accepted(vocabulary, prompt):
+def test_every_gold_tree_is_accepted(vocabulary, any_llama):
+    """Each tokenizer with the leaves that its adapters write."""
+    prompt = Prompt(words="", raw="", leaf_prefix="" if any_llama.name == "llama-2" else " ")
     sentences = treebank.shared("*/*.conllu")
     spelling = Spelling(vocabulary, {label for s in sentences for _, label in tree.lift(s.arcs)})
     for sentence in sentences:

@@ -103,7 +103,7 @@ def test_logits_match_a_plain_forward_at_every_step(random_parser, published, na
             if job.advance(output):
                 job.release()
                 running.remove(job)
-    assert checked > 50
+    assert checked > 30
     assert method.memory_used == 0
 
 

@@ -28,7 +28,7 @@ def test_every_column_is_learnt(parser):
 
 def test_it_is_learnt_on_a_llama_in_4_bits_too(llama, treebanks, tmp_path):
     packed = Placement(torch.device("cpu"), torch.float32, packed=True)
-    options = {"epochs": 6, "batch_tokens": 256, "learning_rate": 3e-3}
+    options = {"epochs": 12, "batch_tokens": 200, "learning_rate": 3e-3, "heads_learning_rate": 4e-3}
     folder = models.train("pointer-7b", llama, treebanks, tmp_path / "out", placement=packed, **options)
     for placement in (packed, models.FLOAT32):
         with Parser(folder, placement=placement) as parser:

@@ -51,7 +51,7 @@ def test_the_folder_is_a_plain_peft_adapter_with_a_card(bracket, llama):
     assert {file.suffix for file in bracket.iterdir()} == {".json", ".safetensors", ".md"}
     assert all(
         fact in (bracket / "README.md").read_text()
-        for fact in ("it_train.conllu | 200", "LAS", '"epochs": 8')
+        for fact in ("it_train.conllu | 200", "LAS", '"epochs": 10')
     )
 
 
