@@ -15,7 +15,7 @@ from fronda_trainer.treebank import Treebank
 from tests.support.checks import assert_sentence
 from tests.support.processes import Server, wait_for
 
-PATIENCE = 600  # seconds, after which a request counts as lost
+PATIENCE = 600  # seconds, after which a request counts as timed out
 
 
 class Soak:
@@ -50,8 +50,11 @@ class Soak:
                     status, headers, answer = await asyncio.wait_for(
                         asking, rng.uniform(0, 5) if leaves else PATIENCE
                     )
-            except (TimeoutError, OSError, EOFError):
-                self.counts["left" if leaves else "lost"] += 1
+            except TimeoutError:
+                self.counts["left" if leaves else "timed out"] += 1
+                continue
+            except (OSError, EOFError):
+                self.counts["lost"] += 1
                 continue
             if status == 200:
                 self.latencies.append(time.monotonic() - began)

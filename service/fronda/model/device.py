@@ -1,10 +1,15 @@
 """Where a model runs, and in what precision."""
 
+import os
 from dataclasses import dataclass
 
 import torch
 
 from fronda.errors import ModelError
+
+# oneDNN keeps a kernel for each shape of product. Steps have ever new shapes, and 1,024 kernels take much memory.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "128")
 
 
 @dataclass(frozen=True)

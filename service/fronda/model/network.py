@@ -36,6 +36,8 @@ class Network:
                 base.set_output_embeddings(self._head_layer)
             with warnings.catch_warnings(action="ignore"):
                 model.merge_and_unload()
+            for weight in base.parameters():  # One weight that is left in the file keeps all of it resident.
+                weight.data = weight.data.clone()
         model.eval()
 
     def run(self, row: dict[str, Any]) -> torch.Tensor:
