@@ -3,16 +3,18 @@ TREEBANK ?= ../shared/treebanks/dev/it_isdt.conllu
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: serve venv test test-long lint openapi bench soak
+.PHONY: serve venv test tools test-long lint openapi bench soak
 
 serve: .venv/serve.stamp
 	exec $(BIN)/fronda serve
 
 venv: .venv/all.stamp
 
-test: lint
-	tests/tools.sh
+test: lint tools
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+tools:
+	tests/tools.sh
 
 test-long: venv
 	$(BIN)/pytest --numprocesses 2 -m long
