@@ -106,7 +106,7 @@ class CourseTrainer(Trainer):
 
     def _save(self, output_dir: str, *args: Any, **kwargs: Any) -> None:
         super()._save(output_dir, *args, **kwargs)
-        if weights := self._course.heads.state_dict():
+        if self.args.should_save and (weights := self._course.heads.state_dict()):
             save_file(weights, Path(output_dir, HEADS))
 
     def _load_from_checkpoint(self, folder: str, *args: Any, **kwargs: Any) -> None:
