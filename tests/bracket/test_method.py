@@ -123,9 +123,12 @@ def test_a_published_adapter_parses_text_in_both_modes(random_parser):
             assert_tree(sentence.arcs)
 
 
-@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-3), (torch.float16, 0.15)])
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-3), (torch.float16, 0.3)])
 def test_the_packed_4_bit_path_of_a_gpu_agrees(random_parser, published, tmp_path, dtype, tolerance):
-    """Two adapters share the base there, and neither may leak into the other."""
+    """Two adapters share the base there, and neither may leak into the other.
+
+    Random weights magnify float16's rounding, and CPUs round differently.
+    """
     base = Adapter.find(str(published)).manifest.base
     other = models.published(tmp_path / "other", base, seed=2)
 

@@ -39,6 +39,7 @@ class Heads(_Section):
     dropout: float = Field(0.2, ge=0, lt=1)
     base_dropout: float = Field(0.0, ge=0, lt=1)
     token_dropout: float = Field(0.0, ge=0, lt=1)
+    style_dropout: float = Field(0.0, ge=0, le=1)
     follow: list[str] = []
 
 

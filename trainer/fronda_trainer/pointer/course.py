@@ -29,6 +29,8 @@ _TAG_WEIGHT = 0.5  # of UPOS, features and lemmas, where heads and relations hav
 class Example(NamedTuple):
     encoded: Encoded
     style: int
+    served_style: int
+    """That of the treebank which the sentence's language follows."""
     targets: torch.Tensor
     """[1 + words, 5]: head, relation, UPOS, features and lemma rule. The root's row is ignored."""
 
@@ -60,11 +62,14 @@ class PointerCourse:
             for (head, label), columns in zip(sentence.arcs, tables.columns(sentence, treebank.has_feats))
         ]
         names, follows = self._classes.treebanks, self._classes.follows
-        style = treebank.name if treebank in self._run.train else follows.get(treebank.lang, names[0])
-        return Example(self._encoder.encode(sentence.forms), names.index(style), torch.tensor(targets))
+        served = names.index(follows.get(treebank.lang, names[0]))
+        style = names.index(treebank.name) if treebank in self._run.train else served
+        return Example(self._encoder.encode(sentence.forms), style, served, torch.tensor(targets))
 
     def vary(self, example: Example, rng: random.Random) -> Example:
-        return example
+        """The style that is served must also meet the kinds of text that only other treebanks have."""
+        is_dropped = rng.random() < self._settings.style_dropout
+        return example._replace(style=example.served_style) if is_dropped else example
 
     def attach(self, base: Any, examples: Iterable[Example]) -> None:
         base.set_attn_implementation(IMPLEMENTATION)
