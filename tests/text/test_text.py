@@ -61,6 +61,11 @@ def test_a_blank_line_ends_a_sentence_and_a_line_break_does_not(segmenter):
     assert [sentence.text for sentence in found] == ["Il titolo", "Il treno\r\nparte domani."]
 
 
+def test_a_quotation_and_a_numbered_item_begin_sentences(segmenter):
+    texts = ["La porta era chiusa.", '"Torno domani" disse.', "12. Obblighi del custode.", "Fine."]
+    assert [sentence.text for sentence in sentences(segmenter, " ".join(texts))] == texts
+
+
 @given(st.lists(st.sampled_from(["casa", ",", ";", "Roma"]), min_size=1, max_size=60), st.integers(1, 20))
 def test_splitting_keeps_every_word_within_the_limit(forms, limit):
     pieces = split(Sentence.from_words(forms), limit)

@@ -8,6 +8,7 @@ from pathlib import Path
 from ufal import udpipe
 
 from fronda.errors import ModelError
+from fronda.text.ends import mend
 from fronda.text.pieces import atoms
 from fronda.text.plain import PLACEHOLDER, Plain
 from fronda.ud.sentence import Span
@@ -38,7 +39,11 @@ class Segmenter:
     def _windows(self, text: str) -> Iterator[tuple[list[Span], bool]]:
         start = 0
         while start < len(text):
-            found = self._tokenize(text[start : start + _WINDOW], start)
+            window = text[start : start + _WINDOW]
+            found = [
+                [(start + first, start + last, parts) for first, last, parts in spans]
+                for spans in mend(self._tokenize(window), window)
+            ]
             start, closed = start + _WINDOW, False
             if start >= len(text):
                 closed = True
@@ -51,9 +56,9 @@ class Segmenter:
             for spans in found:
                 yield spans, closed if spans is found[-1] else len(spans) < _FORCED_END
 
-    def _tokenize(self, text: str, offset: int) -> list[list[Span]]:
+    def _tokenize(self, text: str) -> list[list[Span]]:
         if not self._model:
-            spans: list[Span] = [(offset + start, offset + end, ()) for start, end in atoms(text)]
+            spans: list[Span] = [(start, end, ()) for start, end in atoms(text)]
             return [spans] if spans else []
         tokenizer, sentence = self._model.newTokenizer("ranges;normalized_spaces"), udpipe.Sentence()
         writer = udpipe.OutputFormat.newConlluOutputFormat()  # Far quicker than reading word by word.
@@ -62,8 +67,8 @@ class Segmenter:
         while tokenizer.nextSentence(sentence):
             tokens = list[tuple[int, int, list[str]]]()
             for form, start, end in _ROW.findall(writer.writeSentence(sentence)):
-                if start and (not tokens or offset + int(start) >= tokens[-1][1]):
-                    tokens.append((offset + int(start), offset + int(end), []))
+                if start and (not tokens or int(start) >= tokens[-1][1]):
+                    tokens.append((int(start), int(end), []))
                 else:
                     tokens[-1][2].append(form)
             found.append(list[Span](tokens))

@@ -1,0 +1,23 @@
+"""Sentence ends that a tokenizer's few characters of context get wrong, in any language."""
+
+import regex
+
+from fronda.ud.sentence import Span
+
+_NUMBER = regex.compile(r"\d{1,4}\.|\(\d{1,3}\)")
+_BEGINNING = regex.compile(r'(?<=[\p{Ll}\d)][.!?;])(?= "\p{Lu}| \d{1,4}\. \p{Lu})')
+
+
+def mend(sentences: list[list[Span]], text: str) -> list[list[Span]]:
+    """A quotation or a numbered item after a full stop begins a sentence. An item's number is none."""
+    beginnings = {match.start() for match in _BEGINNING.finditer(text)}
+    mended, current = list[list[Span]](), list[Span]()
+    for spans in sentences:
+        for span in spans:
+            current.append(span)
+            start, end, _ = span
+            is_end = span is spans[-1] or (end in beginnings and end - start == 1)
+            if is_end and not _NUMBER.fullmatch(text, current[0][0], end):
+                mended.append(current)
+                current = []
+    return [*mended, current] if current else mended
