@@ -61,7 +61,7 @@ class Catalog:
                 else:
                     caches = sum(other.manifest.method == "bracket" for other in adapters[i:])
                     cache = Cache(network.body.config, placement, settings.cache_tokens, caches)
-                    method = BracketMethod(adapter.manifest, network, cache)
+                    method = BracketMethod(adapter, network, cache)
                 self.models[adapter.name] = Model(
                     adapter.name,
                     adapter.manifest,

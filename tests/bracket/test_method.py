@@ -1,5 +1,8 @@
 """The packed, cached and batched search against plain `transformers`, on random weights."""
 
+import shutil
+from collections import Counter, defaultdict
+
 import pytest
 import torch
 from transformers import AutoTokenizer
@@ -10,10 +13,11 @@ from fronda.bracket import prompt as prompts
 from fronda.bracket.grammar import START, Grammar, Spelling
 from fronda.bracket.lattice import Lattice
 from fronda.bracket.vocabulary import Vocabulary
+from fronda.engine.lane import Listener
 from fronda.engine.method import Task
 from fronda.errors import SentenceTooLong
 from fronda.model.device import Placement
-from fronda.model.folder import Adapter
+from fronda.model.folder import HABITS, Adapter
 from fronda.model.loading import load_base, peft
 from fronda.request import Request
 from fronda.ud import brackets
@@ -113,6 +117,26 @@ def test_trees_match_a_naive_search_whatever_shares_the_step(random_parser, naiv
         for words, sentence in zip(SENTENCES, submission.result().sentences):
             score, arcs = naive.search(words, width)
             assert (sentence.arcs, sentence.score) == (arcs, pytest.approx(score, abs=1e-3))
+
+
+def test_habits_save_steps_and_change_no_tree(bracket, tmp_path):
+    shutil.copytree(bracket, tmp_path / "bare", ignore=shutil.ignore_patterns(HABITS))
+    usual = [sentence.forms for sentence in treebank.make(6, seed=3)]
+    steps, answers = Counter(), defaultdict(list)
+
+    class Counting(Listener):
+        def stepped(self, model, *_):
+            steps[model] += 1
+
+    with Parser([bracket, tmp_path / "bare"], placement=FLOAT32, listener=Counting()) as parser:
+        for name in parser.catalog.models:
+            for options in ({"beam_size": 1}, {"beam_size": 4}, {"n_best": 3}):
+                parsed = parser.parse(sentences=usual + SENTENCES, model=name, lang="it", **options)
+                answers[name] += [tree for sentence in parsed for tree in sentence.trees()]
+            wait_for(lambda name=name: parser.engine.load()[name].cache_use == 0)
+    for guessed, plain in zip(*answers.values(), strict=True):
+        assert (guessed.arcs, guessed.score) == (plain.arcs, pytest.approx(plain.score, abs=1e-3))
+    assert steps[bracket.name] < 0.6 * steps["bare"]
 
 
 def test_a_published_adapter_parses_text_in_both_modes(random_parser):

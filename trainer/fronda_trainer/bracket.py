@@ -9,9 +9,13 @@ from typing import Any, NamedTuple
 import torch
 import torch.nn.functional as F
 
+from fronda.bracket import habits
 from fronda.bracket import prompt as prompts
+from fronda.bracket.grammar import Grammar, Spelling
+from fronda.bracket.lattice import Lattice
 from fronda.bracket.vocabulary import Vocabulary
 from fronda.errors import InputError
+from fronda.model.folder import HABITS
 from fronda.model.loading import load_tokenizer
 from fronda.text.standin import stand_in
 from fronda.ud import tree
@@ -19,6 +23,9 @@ from fronda.ud.sentence import Sentence
 from fronda_trainer.course import IGNORE
 from fronda_trainer.run import Run
 from fronda_trainer.treebank import Treebank
+from fronda_trainer.weights import save_table
+
+_HABIT_SENTENCES = 6000  # at most; more would add only rare contexts
 
 
 class Example(NamedTuple):
@@ -36,7 +43,7 @@ class BracketCourse:
 
     def __init__(self, run: Run) -> None:
         assert run.recipe.prompt
-        self._prompt, self._training = run.recipe.prompt, run.recipe.training
+        self._prompt, self._training, self._sentences = run.recipe.prompt, run.recipe.training, run.sentences
         self.manifest = run.manifest(
             (label for sentence in run.sentences for _, label in tree.lift(sentence.arcs)),
             multiwords=(run.start.manifest.multiwords if run.start else {}) | _multiwords(run.sentences),
@@ -50,7 +57,7 @@ class BracketCourse:
         questions = [
             vocabulary.encode(prompts.question(self._prompt, sentence, raw)) for raw in (False, True)
         ]
-        return Example(questions, [*vocabulary.split(prompts.answer(self._prompt, sentence)), vocabulary.end])
+        return Example(questions, [*self._answer(sentence), vocabulary.end])
 
     def vary(self, example: Example, rng: random.Random) -> Example:
         return example._replace(questions=[example.questions[rng.random() < self._training.raw_share]])
@@ -76,10 +83,18 @@ class BracketCourse:
         return F.cross_entropy(F.linear(hidden, self._rows).float(), torch.searchsorted(self._seen, targets))
 
     def write(self, folder: Path) -> None:
-        """The LoRA is all there is."""
+        spelling = Spelling(self._vocabulary, self.manifest.labels)
+        trees = (
+            (Grammar(spelling, Lattice(sentence, self._prompt)), self._answer(sentence))
+            for sentence in self._sentences[:: 1 + len(self._sentences) // _HABIT_SENTENCES]
+        )
+        save_table(habits.learn(trees), folder / HABITS)
 
     def calibrate(self, gold: Sequence[Sentence], parsed: Sequence[Sentence]) -> None:
         """A bracket model gives no confidences."""
+
+    def _answer(self, sentence: Sentence) -> list[int]:
+        return self._vocabulary.split(prompts.answer(self._prompt, sentence))
 
 
 def collate(examples: Sequence[Example]) -> tuple[torch.Tensor, torch.Tensor]:

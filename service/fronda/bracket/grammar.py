@@ -91,7 +91,7 @@ class Grammar:
 
     def __init__(self, spelling: Spelling, lattice: Lattice) -> None:
         self.vocabulary = spelling.vocabulary
-        self._spelling = spelling
+        self.spelling = spelling
         self._end = len(lattice.edges) - 1
         self._edges = lattice.edges
         self._words_left = [0] * len(lattice.edges)
@@ -130,6 +130,9 @@ class Grammar:
         """How far the output has come in the input."""
         return min(node for _, node, _, _ in state)
 
+    def next_leaf(self, node: int) -> str:
+        return self._edges[node][0][0] if node < self._end else ""
+
     def is_decided(self, state: State) -> bool:
         """Whether the last word has begun, after which every way on spells the same text."""
         return len(state) == 1 and state[0][1] == self._end
@@ -145,12 +148,12 @@ class Grammar:
                 yield _RIGHT, (_CLOSED, node, stack >> 1, wordless)
         elif place is _OPENED:
             if may_open:
-                labels = self._spelling.root if stack == 1 else self._spelling.others
+                labels = self.spelling.root if stack == 1 else self.spelling.others
                 yield from self._read((labels, node, stack << 1, wordless + 1))
             if needs_word:
                 for leaf, target in self._edges[node]:
                     if wordless - 1 <= self._words_left[target]:
-                        yield from self._read((self._spelling.leaf(leaf)[0], target, stack | 1, wordless - 1))
+                        yield from self._read((self.spelling.leaf(leaf)[0], target, stack | 1, wordless - 1))
         else:
             for symbol, following in place.next.items():
                 yield symbol, (following, node, stack, wordless)

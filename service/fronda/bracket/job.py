@@ -1,11 +1,13 @@
 """One sentence on its way through the bracket method: its search, and its slots in the cache."""
 
 from collections.abc import Sequence
+from itertools import chain, count
 
 import numpy as np
 
 from fronda.bracket.beams import Beam, Search
 from fronda.bracket.grammar import Grammar
+from fronda.bracket.habits import Habits
 from fronda.bracket.lattice import Lattice
 from fronda.engine.method import Task
 from fronda.model.attention import View
@@ -20,62 +22,65 @@ _DIVERGENCE = 96  # Slots set aside for each further beam. If beams differ by mo
 
 class BracketJob:
     def __init__(
-        self, task: Task, lattice: Lattice, grammar: Grammar, prompt: list[int], cache: Cache
+        self, task: Task, lattice: Lattice, grammar: Grammar, habits: Habits, prompt: list[int], cache: Cache
     ) -> None:
-        width = max(task.beam_size, task.n_best)
+        width, margin = max(task.beam_size, task.n_best), MARGIN if task.n_best == 1 else np.inf
         self._lattice, self._cache, self._wanted = lattice, cache, task.n_best
-        self._search = Search(grammar, prompt, width, task.n_best, MARGIN if task.n_best == 1 else np.inf)
+        self._search = Search(grammar, habits, prompt, width, task.n_best, margin)
         self._held = set[int]()
-        self.due = self._search.beams
-        """The beams that the next step reads."""
+        self._paths = list[list[Beam]]()
+        self.due = list[Beam]()
+        """The beams that the next step reads: each path's first, and then its guesses."""
+        self.tokens = 0
         self.memory = len(prompt) + grammar.most_tokens + (width - 1) * min(grammar.most_tokens, _DIVERGENCE)
 
-    @property
-    def tokens(self) -> int:
-        return sum(len(beam.fresh) for beam in self.due)
-
     def start(self) -> None:
-        self._lodge(self.due)
+        self._plan()
+        if not self.due:  # A sentence with only one tree has no choice to make, but every job takes a step.
+            self._lodge([self._search.beams], set())
 
     def view(self) -> View:
-        """The fresh tokens of each due beam see that beam's own past. A shared prefix is gathered once."""
-        keys, columns = np.unique([slot for beam in self.due for slot in beam.slots], return_inverse=True)
+        """The fresh tokens of each path see that path's own past. A shared prefix is gathered once."""
+        keys = dict.fromkeys(chain.from_iterable(path[-1].slots for path in self._paths))
+        columns, row = dict(zip(keys, count())), 0
         visible = np.zeros((self.tokens, len(keys)), bool)
-        row = start = 0
-        for beam in self.due:
-            fresh, length = len(beam.fresh), len(beam.slots)
-            visible[row : row + fresh, columns[start : start + length]] = np.tri(
-                fresh, length, length - fresh, bool
-            )
-            row, start = row + fresh, start + length
-        return View(keys, visible)
+        for path in self._paths:
+            fresh, own = _fresh(path), [columns[slot] for slot in path[-1].slots]
+            visible[row : row + fresh, own] = np.tri(fresh, len(own), len(own) - fresh, bool)
+            row += fresh
+        return View(np.fromiter(keys, np.int64), visible)
 
     def advance(self, output: Sequence[Sequence[float]]) -> Sentence | None:
-        # A sentence with only one tree has no choice to make.
-        if self._search.due:
-            self._lodge(self._search.advance(output))
-        self.due = self._search.due
+        for beam, scores in zip(self.due, output, strict=True):
+            beam.scores = scores
+        self._plan()
         return None if self.due else self._result()
 
     def release(self) -> None:
         self._cache.give_back(self._held)
         self._held = set()
 
-    def _lodge(self, new: list[Beam]) -> None:
-        """Return the slots that no beam needs any more, and take some for the fresh tokens of `new`."""
-        beams = self._search.beams
+    def _plan(self) -> None:
+        """Find what to read next, within the job's share of the cache."""
         while True:
-            growing = [beam for beam in new if beam in beams and (beam.moves or not beam.slots)]
-            needed = set[int]().union(*(beam.slots for beam in beams if beam.moves))
-            if len(needed) + sum(len(beam.fresh) for beam in growing) <= self.memory:
-                break
-            beams.pop()
+            paths = [beam.path() for beam in self._search.advance()]
+            live = [beam for beam in self._search.beams if beam.moves]
+            needed = set[int]().union(*(beam.path()[-1].slots for beam in live))
+            if len(needed) + sum(map(_fresh, paths)) <= self.memory:
+                return self._lodge(paths, needed)
+            self._search.beams.pop()
+
+    def _lodge(self, paths: list[list[Beam]], needed: set[int]) -> None:
+        """Return the slots that are not `needed` any more, and take some for the fresh tokens of `paths`."""
         self._cache.give_back(self._held - needed)
         self._held = needed
-        for beam in growing:
-            slots = self._cache.take(len(beam.fresh))
-            self._held.update(slots)
-            beam.slots = beam.slots + slots
+        for path in paths:
+            slots = path[0].slots
+            for beam in path:
+                self._held.update(taken := self._cache.take(len(beam.fresh)))
+                beam.slots = slots = slots + taken
+        self._paths, self.due = paths, list(chain.from_iterable(paths))
+        self.tokens = _fresh(self.due)
 
     def _result(self) -> Sentence:
         found: dict[object, Sentence] = {}  # Two ways to mark crossing arcs can be one tree.
@@ -88,3 +93,7 @@ class BracketJob:
         best, *others = found.values()
         best.alternatives = [Alternative(other.score or 0.0, other.words, other.tokens) for other in others]
         return best
+
+
+def _fresh(beams: list[Beam]) -> int:
+    return sum(len(beam.fresh) for beam in beams)

@@ -1,5 +1,6 @@
 """The bracket method as the engine sees it: sentences become jobs, and a step scores their next tokens."""
 
+import json
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,18 +16,20 @@ from fronda.engine.method import Task
 from fronda.errors import SentenceTooLong
 from fronda.model.attention import Packing, row
 from fronda.model.cache import Cache
+from fronda.model.folder import HABITS, Adapter
 from fronda.model.loading import load_tokenizer
-from fronda.model.manifest import Manifest
 from fronda.model.network import Network
 
 
 class BracketMethod:
-    def __init__(self, manifest: Manifest, network: Network, cache: Cache) -> None:
+    def __init__(self, adapter: Adapter, network: Network, cache: Cache) -> None:
+        manifest, habits = adapter.manifest, adapter.path / HABITS
         assert manifest.prompt
         self._prompt, self._multiwords = manifest.prompt, manifest.multiwords
         self._network, self._cache = network, cache
         self._vocabulary = Vocabulary(load_tokenizer(manifest))
         self._spelling = Spelling(self._vocabulary, manifest.labels)
+        self._habits = json.loads(habits.read_bytes()) if habits.exists() else {}
         self._positions = network.body.config.max_position_embeddings
         self.max_words = min(manifest.max_words, self._positions // 8)  # A word takes about eight tokens.
         self.memory = cache.capacity
@@ -49,7 +52,7 @@ class BracketMethod:
             if task.raw
             else Lattice(sentence, self._prompt)
         )
-        job = BracketJob(task, lattice, Grammar(self._spelling, lattice), prompt, self._cache)
+        job = BracketJob(task, lattice, Grammar(self._spelling, lattice), self._habits, prompt, self._cache)
         if job.memory > self.memory:
             raise SentenceTooLong(
                 f"at this beam size it needs {job.memory} slots of the cache, which has {self.memory}"

@@ -28,7 +28,7 @@ class Job(Protocol):
 
     @property
     def tokens(self) -> int:
-        """How many it adds to the next step."""
+        """How many it adds to the next step, once it has started."""
 
     def start(self) -> None: ...
 

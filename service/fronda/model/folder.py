@@ -23,6 +23,7 @@ PEFT_CONFIG = "adapter_config.json"
 WEIGHTS = "adapter_model.safetensors"
 HEADS = "heads.safetensors"
 LEXICON = "lemmas.json"
+HABITS = "habits.json"
 SEGMENTERS = "segmenters"
 
 
@@ -83,7 +84,7 @@ def _locate(source: str) -> tuple[str, Path]:
         return path.resolve().name, path
     if source.count("/") != 1 or source.startswith(("/", ".", "~")) or path.parent.is_dir():
         raise ModelError(f"it is missing: not a folder, a hub id or one of {', '.join(BUNDLED_MODELS)}")
-    files = [MANIFEST, PEFT_CONFIG, HEADS, LEXICON, "adapter_model.*", f"{SEGMENTERS}/*"]
+    files = [MANIFEST, PEFT_CONFIG, HEADS, LEXICON, HABITS, "adapter_model.*", f"{SEGMENTERS}/*"]
     return path.name, Path(snapshot_download(source, allow_patterns=files))
 
 

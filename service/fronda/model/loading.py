@@ -36,23 +36,24 @@ def load_config(manifest: Manifest) -> transformers.PreTrainedConfig:
     return config
 
 
+def in_4_bits(placement: Placement) -> BitsAndBytesConfig:
+    return BitsAndBytesConfig(
+        load_in_4bit=True,
+        bnb_4bit_quant_type="nf4",
+        bnb_4bit_use_double_quant=True,
+        bnb_4bit_compute_dtype=placement.dtype,
+    )
+
+
 def load_base(manifest: Manifest, placement: Placement) -> transformers.PreTrainedModel:
     """A frozen base that computes the same function whether its NF4 weights are packed or not."""
     config, quantization = load_config(manifest), manifest.quantization
-    in_4_bits = None
-    if quantization == "nf4" and placement.packed:
-        in_4_bits = BitsAndBytesConfig(
-            load_in_4bit=True,
-            bnb_4bit_quant_type="nf4",
-            bnb_4bit_use_double_quant=True,
-            bnb_4bit_compute_dtype=placement.dtype,
-        )
     model, report = (AutoModelForCausalLM if manifest.method == "bracket" else AutoModel).from_pretrained(
         fetch_base(manifest.base, manifest.revision),
         config=config,
         dtype=placement.dtype,
         device_map={"": placement.device},
-        quantization_config=in_4_bits,
+        quantization_config=in_4_bits(placement) if quantization == "nf4" and placement.packed else None,
         output_loading_info=True,
         **({"add_pooling_layer": False} if config.model_type == "xlm-roberta" else {}),
     )

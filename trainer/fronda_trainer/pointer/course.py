@@ -1,6 +1,5 @@
 """Teaching a base and its heads to point: one cross-entropy for each column."""
 
-import json
 import random
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
@@ -21,7 +20,7 @@ from fronda_trainer.course import IGNORE
 from fronda_trainer.pointer import tables
 from fronda_trainer.run import Run
 from fronda_trainer.treebank import Treebank
-from fronda_trainer.weights import save_weights
+from fronda_trainer.weights import save_table, save_weights
 
 _TAG_WEIGHT = 0.5  # of UPOS, features and lemmas, where heads and relations have 1
 
@@ -103,10 +102,7 @@ class PointerCourse:
 
     def write(self, folder: Path) -> None:
         save_weights(self.heads.state_dict(), folder / HEADS)
-        lexicons = tables.lexicons(self._run, self._classes.follows)
-        (folder / LEXICON).write_text(
-            json.dumps(lexicons, ensure_ascii=False, separators=(",", ":")), "utf-8"
-        )
+        save_table(tables.lexicons(self._run, self._classes.follows), folder / LEXICON)
 
     def calibrate(self, gold: Sequence[Sentence], parsed: Sequence[Sentence]) -> None:
         """Platt scaling, pulled a little towards no change so that a tiny dev set does no harm."""
