@@ -3,7 +3,7 @@ TREEBANK ?= ../shared/treebanks/dev/it_isdt.conllu
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: serve venv test tools test-long lint openapi bench soak
+.PHONY: serve venv test tools test-long lint openapi peers bench soak
 
 serve: .venv/serve.stamp
 	exec $(BIN)/fronda serve
@@ -28,7 +28,11 @@ lint: venv
 openapi: venv
 	$(BIN)/python -m fronda.api.app > openapi/openapi.json
 
+peers:
+	micromamba create --yes --prefix $(CURDIR)/.peers --channel conda-forge 'llama.cpp=*=cpu*' spacy-model-it_core_news_md click
+
 bench: venv
+	$(PIP) --editable '.[bench]'
 	$(BIN)/python -m bench.speed $(TREEBANK) $(ARGS)
 
 soak: venv

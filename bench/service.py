@@ -58,7 +58,7 @@ def send_all(
                 assert status == 200, answers[i]
 
     async def run() -> None:
-        await asyncio.gather(*(client() for _ in range(clients)))
+        await asyncio.gather(*(client() for _ in range(min(clients, len(bodies)))))
 
     asyncio.run(run())
     return answers

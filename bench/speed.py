@@ -1,70 +1,69 @@
-"""Fronda over HTTP beside `transformers` generate: one run, the same model, sentences and cores."""
+"""Fronda beside its peers, in one run on the same sentences and cores."""
 
-import random
-import time
-from collections.abc import Callable, Sequence
-from functools import partial
+import gc
+import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
+import torch
 import typer
 
-from bench.generate import Generate
-from bench.service import resident_mb, send_all, service
+from bench import bracket, interfaces, pointer, report, training, variety
+from bench.large import random_7b
+from bench.measure import Row, Setup
 from fronda.model.device import Placement
 from fronda.model.folder import Adapter
-from fronda.ud import brackets
-from fronda.ud.sentence import Sentence
+from fronda.threads import in_thread
 from fronda_trainer.treebank import Treebank
 
-
-def words_a_second(sentences: Sequence[Sentence], work: Callable[[], Any]) -> tuple[float, Any]:
-    began = time.perf_counter()
-    result = work()
-    return sum(len(sentence.words) for sentence in sentences) / (time.perf_counter() - began), result
+PARTS = {part.__name__.partition(".")[2]: part for part in (pointer, bracket, interfaces, variety, training)}
 
 
-def main(treebank: Path, model: str = "bracket-it", sentences: int = 128, device: str = "auto") -> None:
-    everything = Treebank.read(treebank)
-    shuffled = random.Random(0).sample(everything.sentences, len(everything.sentences))
-    gold = shuffled[:sentences]
-
-    peer = Generate(Adapter.find(model), Placement.choose(device))
-    peer.parse([min(shuffled, key=lambda sentence: len(sentence.words))], 16, 1)
-    baseline, malformed = words_a_second(gold, lambda: peer.parse(gold, 16, 1))
-    print("| parser | work | words/s | ratio | not a tree over the words |\n|---|---|---:|---:|---:|")
-    print(
-        f"| generate | beam 1, batches of 16 | {baseline:.0f} | 1.0 | {malformed} |",
-        flush=True,
+def main(
+    treebank: Path,
+    part: Annotated[list[str] | None, typer.Option(help=f"Of {', '.join(PARTS)}; all by default.")] = None,
+    bracket_model: str = "bracket-it",
+    pointer_model: str = "pointer-multi",
+    random_layers: Annotated[
+        int, typer.Option(help="Make the bracket model of random weights in 7B's shape, which has 32.")
+    ] = 0,
+    sentences: Annotated[int, typer.Option(help="For the bracket part.")] = 128,
+    device: str = "auto",
+    out: Annotated[
+        Path | None, typer.Option(help="By default docs, or build for a model or device of your own.")
+    ] = None,
+) -> None:
+    if unknown := set(part or ()) - PARTS.keys():
+        raise typer.BadParameter(f"no part is called {unknown.pop()}")
+    setup, found = Setup(Treebank.read(treebank), bracket_model, pointer_model, device, sentences), {}
+    is_usual = (bracket_model, pointer_model, random_layers, device) == (
+        "bracket-it",
+        "pointer-multi",
+        0,
+        "auto",
     )
-    peer = None
+    out = out or Path("docs" if is_usual else "build")
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        if random_layers:
+            like = Adapter.find(bracket_model)
+            setup.bracket = str(random_7b(Path(folder), like, Placement.choose(device), random_layers))
+        for name in part or PARTS:
+            # A thread's OpenMP threads end with it, and so do not slow down the next part.
+            found[name] = in_thread(lambda name=name: _rows(name, setup)).result()
+            report.write_tables(found, out / "speed.md")
+    if found.keys() >= {"pointer", "bracket"}:
+        report.plot(found, out / "speed.svg")
 
-    with service(
-        "--model", Path(model).resolve() if Path(model).is_dir() else model, "--device", device
-    ) as server:
 
-        def ask(sentences: Sequence[Sentence], beams: int, clients: int) -> list[bytes]:
-            items = [sentence.forms for sentence in sentences]
-            groups = [items] if clients == 1 else [[item] for item in items]
-            bodies = [{"sentences": group, "beam_size": beams, "lang": everything.lang} for group in groups]
-            return b"".join(send_all(server, bodies, clients, "bracket")).splitlines()
-
-        ask([sentence for sentence in shuffled if len(sentence.words) < 10][-8:], 1, 1)
-        trees = []
-        for beams, clients in ((1, 1), (1, 64), (4, 1)):
-            speed, found = words_a_second(gold, partial(ask, gold, beams, clients))
-            malformed = sum(
-                brackets.read(tree.decode())[0] != s.forms for tree, s in zip(found, gold, strict=True)
-            )
-            work = f"beam {beams}, " + (
-                "one request" if clients == 1 else f"{clients} clients, a sentence each"
-            )
-            print(f"| Fronda | {work} | {speed:.0f} | {speed / baseline:.1f} | {malformed} |", flush=True)
-            trees.append(found)
-        print(
-            f"\nTrees that differ between the two batchings at beam 1: {sum(map(bytes.__ne__, *trees[:2]))}"
-        )
-        print(f"Fronda's resident memory: {resident_mb(server):.0f} MB")
+def _rows(name: str, setup: Setup) -> list[Row]:
+    rows = []
+    gc.collect()
+    torch.cuda.empty_cache()
+    for row in PARTS[name].measure(setup):
+        print(report.line(row), flush=True)
+        rows.append(row)
+    return rows
 
 
 if __name__ == "__main__":

@@ -1,7 +1,14 @@
 """The models that ship, on their real bases."""
 
+import pytest
+
 from fronda import Parser
+from fronda.errors import InputError
 from fronda.model.folder import BUNDLED, BUNDLED_MODELS, Adapter
+from fronda.request import Request
+from fronda.ud import conllu
+from tests.api.test_inputs import GIVEN, WORDS
+from tests.support import treebank
 from tests.support.checks import assert_valid_conllu
 
 TEXT = "Il cane della vicina abbaia. Il treno arriva domani."
@@ -11,12 +18,75 @@ TREES = [
 ]
 
 
-def test_with_no_settings_plain_italian_gets_its_trees():
+@pytest.fixture(scope="module")
+def bundled():
     with Parser() as parser:
-        for tokenizer in ("segmenter", "model"):
-            sentences = parser.parse(TEXT, tokenizer=tokenizer)
-            assert [sentence.to_brackets() for sentence in sentences] == TREES
-            assert_valid_conllu(sentences[0].to_conllu(), has_upos=bool(sentences[0].words[0].upos))
+        yield parser
+
+
+def answer(parser, **fields):
+    return parser.submit(Request(**fields)).result()
+
+
+@pytest.mark.parametrize(
+    ("options", "model"),
+    [({}, "pointer-multi"), ({"model": "bracket-it"}, "bracket-it"), ({"tokenizer": "model"}, "bracket-it")],
+)
+def test_plain_italian_gets_its_trees(bundled, options, model):
+    found = answer(bundled, text=TEXT, **options)
+    assert (found.model, [sentence.to_brackets() for sentence in found.sentences]) == (model, TREES)
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "lemmas", "heads"),
+    [
+        ("it", "Parlo della casa.", "parlare di il casa .", [0, 4, 4, 1, 1]),
+        ("en", "The cats didn't sleep.", "the cat do not sleep .", [2, 5, 5, 5, 0, 5]),
+        ("fr", "Le chat des voisins dort.", "le chat de le voisin dormir .", [2, 6, 5, 5, 2, 0, 6]),
+        ("fr", "Il y a des pommes.", "il y avoir un pomme .", [3, 3, 0, 5, 3, 3]),
+        ("es", "Los niños van al mercado.", "el niño ir a el mercado .", [2, 3, 0, 6, 6, 3, 3]),
+    ],
+)
+def test_each_language_is_detected_segmented_and_parsed(bundled, lang, text, lemmas, heads):
+    found = answer(bundled, text=text)
+    words = found.sentences[0].words
+    assert (found.lang, [w.lemma for w in words], [w.head for w in words]) == (lang, lemmas.split(), heads)
+    assert all(word.upos and word.features is not None and word.confidence for word in words)
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("de", "Die Katze schläft auf dem Sofa."),
+        ("nl", "De trein vertrekt morgen vroeg."),
+        ("pt", "Não tenho tempo para isso hoje."),
+    ],
+)
+def test_a_neighbouring_language_is_refused_by_name(bundled, lang, text):
+    with pytest.raises(InputError, match=f"language '{lang}'"):
+        bundled.parse(text)
+
+
+def test_a_preface_in_another_language_does_not_decide(bundled):
+    preface = "This book is for the use of anyone, at no cost and with almost no restrictions. " * 30
+    assert answer(bundled, text=preface + f" {TEXT}" * 200).lang == "it"
+
+
+@pytest.mark.parametrize("lang", ["it", "en", "fr", "es"])
+def test_odd_input_gives_valid_conllu_in_every_language(bundled, lang):
+    items = [*GIVEN, *WORDS, ["J̌AN", "ΐ", "<B>", "https://t.co/AbC"]]
+    sentences = bundled.parse(sentences=items, lang=lang)
+    assert_valid_conllu(conllu.write(sentences))
+    assert [word.lemma for word in sentences[-1].words[2:]] == items[-1][2:]
+
+
+@pytest.mark.long
+@treebank.needs_shared
+@pytest.mark.parametrize("name", ["it_isdt", "it_partut", "it_postwita", "en_ewt", "fr_sequoia", "es_gsd"])
+def test_the_text_of_every_dev_file_gives_valid_conllu(bundled, name):
+    found = answer(bundled, text=" ".join(s.text for s in treebank.shared(f"dev/{name}.conllu")))
+    assert found.lang == name[:2]
+    assert_valid_conllu(conllu.write(found.sentences).replace("\ufffd", "?"))
 
 
 def test_they_are_small_pinned_and_licensed():

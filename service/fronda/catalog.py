@@ -9,7 +9,8 @@ from fronda.engine.method import Method
 from fronda.errors import InputError, ModelError
 from fronda.model.cache import Cache
 from fronda.model.device import Placement
-from fronda.model.folder import BUNDLED_MODELS, Adapter, loading
+from fronda.model.failure import explained
+from fronda.model.folder import BUNDLED_MODELS, Adapter
 from fronda.model.manifest import Manifest
 from fronda.model.network import Bases, Network
 from fronda.pointer.lemmas import common_words
@@ -47,17 +48,14 @@ class Catalog:
         bases: Bases = {}
         networks = []
         for adapter in adapters:
-            with loading(adapter.name):
+            with explained(adapter.name):
                 networks.append(Network(adapter, placement, bases))
         self.models: dict[str, Model] = {}
-        words = defaultdict[str, set[str]](set)
         for i, (adapter, network) in enumerate(zip(adapters, networks)):  # Caches take what memory is left.
-            with loading(adapter.name):
+            with explained(adapter.name):
                 method: Method
                 if adapter.manifest.method == "pointer":
                     method = PointerMethod(adapter, network)
-                    for lang, lexicon in method.lexicons.items():
-                        words[lang] |= common_words(lexicon)
                 else:
                     caches = sum(other.manifest.method == "bracket" for other in adapters[i:])
                     cache = Cache(network.body.config, placement, settings.cache_tokens, caches)
@@ -69,10 +67,14 @@ class Catalog:
                     {lang: Segmenter(path) for lang, path in sorted(adapter.segmenters.items())},
                     settings.max_request_words or _MAX_REQUEST_WORDS[adapter.manifest.method],
                 )
+        words = defaultdict[str, set[str]](set)  # Those of the bundled models also serve other models.
+        for adapter in {a.path: a for a in (*map(Adapter.find, BUNDLED_MODELS), *adapters)}.values():
+            for lang, lexicon in adapter.lexicons.items():
+                words[lang] |= common_words(lexicon)
         self._detector = Detector(words)
 
     def choose(self, request: Request, sample: str) -> tuple[Model, str | None]:
-        """The model and the language for a request, whose text begins with `sample`."""
+        """The model and the language for a request, given a `sample` of its text."""
         if request.model is not None and request.model not in self.models:
             raise InputError(f"unknown model {request.model!r}; the loaded ones are {', '.join(self.models)}")
         named = [model for model in self.models.values() if request.model in (None, model.name)]
@@ -84,7 +86,7 @@ class Catalog:
         for model in able:
             if lang in model.manifest.languages or not model.manifest.languages:
                 return model, lang
-        offer = f"{' and '.join(model.name for model in able)} can parse {', '.join(known)}"
+        offer = f"the languages of {' and '.join(model.name for model in able)} are [{', '.join(known)}]"
         if request.lang is not None:
             raise InputError(f"unknown language {request.lang!r}: {offer}")
         raise InputError(

@@ -13,14 +13,16 @@ from fronda.text.splitting import split
 from fronda.ud import conllu
 from fronda.ud.sentence import Sentence, Span, mark_spaces
 
+_PLACES = 10
+
 
 def sample(request: Request) -> str:
-    """The beginning of the input, to tell its language by."""
-    if request.text is not None:
-        return request.text.lstrip()[:SAMPLE]
+    """Some of the input, to tell its language by. It is from all over, since a preface may be in another."""
     items = request.sentences or [sentence.text for sentence in islice(conllu.read(request.conllu or ""), 30)]
-    texts = (item if isinstance(item, str) else " ".join(item[:SAMPLE]) for item in items if item)
-    return " ".join(text[:SAMPLE] for text in islice(texts, 200))[:SAMPLE]
+    text = (request.text or " ".join(i if isinstance(i, str) else " ".join(i) for i in items)).strip()
+    if len(text) <= SAMPLE:
+        return text
+    return " ".join(text[len(text) * i // _PLACES :][: SAMPLE // _PLACES] for i in range(_PLACES))
 
 
 def least_words(request: Request) -> int:

@@ -32,9 +32,12 @@ def service(app):
 
 @pytest.fixture
 def before_step(app, monkeypatch):
-    method = app.state.desk.parser.catalog.models["bracket"].method
-    forward = method.forward
-    return lambda action: monkeypatch.setattr(method, "forward", lambda jobs: (action(), forward(jobs))[1])
+    def patch(action, model="bracket"):
+        method = app.state.desk.parser.catalog.models[model].method
+        forward = method.forward
+        monkeypatch.setattr(method, "forward", lambda jobs: (action(), forward(jobs))[1])
+
+    return patch
 
 
 def connect(server, head):
@@ -43,10 +46,10 @@ def connect(server, head):
     return connection
 
 
-def send_book(server):
-    body = json.dumps(BOOK).encode()
+def send_book(server, book=BOOK):
+    body = json.dumps(book).encode()
     (connection := connect(server, f"Content-Length: {len(body)}")).sendall(body)
-    wait_for(lambda: server.metric("fronda_cache_use_ratio") > 0)
+    wait_for(lambda: server.metric("fronda_sentences_waiting") > 0)
     return connection
 
 
@@ -62,6 +65,16 @@ def test_a_book_holds_up_nobody_and_stops_when_its_client_leaves(service, before
     wait_for(lambda: service.metric("fronda_cache_use_ratio") + service.metric("fronda_queue_use_ratio") == 0)
     assert service.metric('fronda_words_total{model="bracket"}') < sum(map(len, BOOK["sentences"])) / 2
     assert service.metric('fronda_refusals_total{reason="client_left"}') == 1
+
+
+def test_a_pointers_book_holds_up_nobody_either(service, before_step):
+    before_step(lambda: time.sleep(0.1), "pointer")
+    with send_book(service, {"sentences": BOOK["sentences"] * 8}):
+        for model in ("pointer", "bracket"):
+            assert service.parse(**TWEET, model=model)["sentences"][0]["words"]
+        assert service.metric("fronda_sentences_waiting") > 0
+    wait_for(lambda: service.metric("fronda_queue_use_ratio") == 0)
+    assert service.metric('fronda_words_total{model="pointer"}') < 4 * sum(map(len, BOOK["sentences"]))
 
 
 def test_many_clients_each_get_their_own_answer(service):
@@ -92,10 +105,10 @@ def test_a_body_that_stops_coming_is_given_up(service, app, monkeypatch):
     assert app.state.traffic.body_bytes == 0
 
 
-def test_a_failure_is_a_500_for_one_request(service, before_step):
-    before_step(lambda: 1 / 0)
-    assert "ZeroDivisionError" in service.refusal(500, **TWEET, model="bracket")
-    assert service.parse(**TWEET)["sentences"]
+def test_a_failure_is_a_500_for_one_request(service, before_step, model):
+    before_step(lambda: 1 / 0, model)
+    assert "ZeroDivisionError" in service.refusal(500, **TWEET, model=model)
+    assert service.parse(**TWEET, model="pointer" if model == "bracket" else "bracket")["sentences"]
 
 
 def test_a_stuck_engine_shows_in_health_and_frees_its_clients(service, before_step):

@@ -90,7 +90,7 @@ def test_models_and_health(server):
         ({"text": "a", "beam_size": 17}, 422, "beam_size: .* 16"),
         ({"text": "a", "n_best": "2"}, 422, "n_best"),
         ({"text": "a", "model": "/etc"}, 422, "unknown model .* pointer, bracket"),
-        ({"text": "a", "lang": "xx"}, 422, "unknown language .* it"),
+        ({"text": "a", "lang": "xx"}, 422, "unknown language .*it"),
         ({"text": "Der Zug fährt morgen früh nach Berlin."}, 422, "'de'"),
         ({"text": "a", "keep_heads": True}, 422, "needs conllu"),
         ({"conllu": SAMPLE, "keep_heads": True, "model": "bracket"}, 422, "needs a pointer model"),

@@ -69,11 +69,11 @@ class Hub(BaseHTTPRequestHandler):
 def test_a_gated_or_unknown_base_is_named(tmp_path):
     code = """
 import sys
-from fronda.model.folder import loading
+from fronda.model.failure import explained
 from fronda.model.hub import fetch_base
 for base in sys.argv[1:]:
     try:
-        with loading("mine"):
+        with explained("mine"):
             fetch_base(base, None)
     except Exception as error:
         print(error)

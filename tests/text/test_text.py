@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fronda.model.folder import BUNDLED
+from fronda.text import ambiguous
 from fronda.text.language import Detector
 from fronda.text.segmenter import Segmenter
 from fronda.text.splitting import split
@@ -64,6 +65,23 @@ def test_a_blank_line_ends_a_sentence_and_a_line_break_does_not(segmenter):
 def test_a_quotation_and_a_numbered_item_begin_sentences(segmenter):
     texts = ["La porta era chiusa.", '"Torno domani" disse.', "12. Obblighi del custode.", "Fine."]
     assert [sentence.text for sentence in sentences(segmenter, " ".join(texts))] == texts
+
+
+def test_a_token_that_may_be_one_word_or_two_goes_by_the_token_before_it():
+    def des(before, parts):
+        return Sentence.from_spans(
+            f"{before} des", [(0, len(before), ()), (len(before) + 1, len(before) + 4, parts)]
+        )
+
+    wholes = ambiguous.learn([des("manger", ()), des("maison", ("de", "les"))] * 10)
+    for before, parts in (
+        ("manger", ()),
+        ("ranger", ()),
+        ("raison", ("de", "les")),
+        ("abcdef", ("de", "les")),
+    ):
+        spans = ambiguous.rejoin([(0, 6, ()), (7, 10, ("de", "les"))], f"{before} des", wholes)
+        assert spans[1] == (7, 10, parts)
 
 
 @given(st.lists(st.sampled_from(["casa", ",", ";", "Roma"]), min_size=1, max_size=60), st.integers(1, 20))

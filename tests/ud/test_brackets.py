@@ -60,6 +60,7 @@ def test_anything_is_a_tree_or_is_refused(pieces):
 
 
 def test_a_label_that_is_only_a_mark_is_refused():
+    """Found by fuzzing with atheris."""
     with pytest.raises(InputError):
         brackets.read("[root[a][^obj[b]]]")
 

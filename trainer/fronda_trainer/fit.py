@@ -14,7 +14,7 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 
 from fronda.errors import InputError
 from fronda.model.device import Placement
-from fronda.model.folder import loading
+from fronda.model.failure import explained
 from fronda.model.loading import add_adapter, load_base, peft
 from fronda_trainer import loop, saving
 from fronda_trainer.bracket import BracketCourse
@@ -22,6 +22,7 @@ from fronda_trainer.clock import Clock
 from fronda_trainer.course import Course, Example, epoch
 from fronda_trainer.output import Output
 from fronda_trainer.pointer.course import PointerCourse
+from fronda_trainer.recipe import Lora
 from fronda_trainer.run import Run
 
 _WATCHED = 200  # dev sentences whose loss is printed at each checkpoint
@@ -37,7 +38,7 @@ def fit(run: Run, output: Output, placement: Placement, compiled: bool = False) 
         if arguments.process_index == 0:
             output.claim(run.fingerprint(arguments.world_size))
     set_seed(run.recipe.training.seed)
-    with loading(run.recipe.base):
+    with explained(run.recipe.base):
         course: Course = BracketCourse(run) if run.recipe.method == "bracket" else PointerCourse(run)
         model = _with_lora(run, course, placement)
     for layer in model.modules() if compiled else ():
@@ -53,9 +54,8 @@ def fit(run: Run, output: Output, placement: Placement, compiled: bool = False) 
     if is_first:
         staged = output.stage()
         saving.write_adapter(model, course, run, staged)
-        for (
-            weight
-        ) in model.parameters():  # The base is loaded again for the scores, and a GPU may not hold two.
+        # The base is loaded again for the scores, and a GPU may not hold two.
+        for weight in model.parameters():
             weight.data = weight.data.new_empty(0)
         print(saving.finish(course, run, staged, placement, history))
         output.publish(staged)
@@ -63,17 +63,21 @@ def fit(run: Run, output: Output, placement: Placement, compiled: bool = False) 
 
 
 def _with_lora(run: Run, course: Course, placement: Placement) -> Any:
-    base, lora = load_base(course.manifest, placement), run.recipe.lora
+    base = load_base(course.manifest, placement)
     if run.start:
         model = add_adapter(base, run.start.path)
         model.set_requires_grad("default", True)
         return model
+    return new_lora(base, run.recipe.lora, course.task_type)
+
+
+def new_lora(base: Any, lora: Lora, task_type: str | None) -> Any:
     config = peft.LoraConfig(
         r=lora.rank,
         lora_alpha=lora.alpha,
         lora_dropout=lora.dropout,
         target_modules=lora.modules,
-        task_type=course.task_type,
+        task_type=task_type,
     )
     return peft.get_peft_model(base, config)
 

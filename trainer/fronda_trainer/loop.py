@@ -45,9 +45,8 @@ def arguments(training: Training, placement: Placement, work: Path) -> TrainingA
         disable_tqdm=True,
         report_to="none",
     )
-    arguments._n_gpu = min(
-        arguments.n_gpu, 1
-    )  # More GPUs take more processes: 4-bit layers cannot be copied.
+    # More GPUs take more processes: 4-bit layers cannot be copied.
+    arguments._n_gpu = min(arguments.n_gpu, 1)
     return arguments
 
 

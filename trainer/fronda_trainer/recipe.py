@@ -21,6 +21,7 @@ from fronda.model.folder import PEFT_CONFIG, Adapter
 from fronda.model.manifest import MethodName, Prompt, Quantization
 
 BUILT_IN = Path(__file__).parent / "recipes"
+IN_MANIFEST = {"method", "base", "revision", "quantization", "layers", "prompt"}
 
 
 class _Section(BaseModel):
@@ -107,10 +108,7 @@ class Recipe(_Section):
             if start.manifest.method != self.method:
                 raise InputError(f"{start.name} is a {start.manifest.method} model, and the recipe is not")
             lora = json.loads((start.path / PEFT_CONFIG).read_bytes())
-            changes = {
-                name: getattr(start.manifest, name)
-                for name in ("base", "revision", "quantization", "layers", "prompt")
-            }
+            changes = {name: getattr(start.manifest, name) for name in IN_MANIFEST}
             modules = lora["target_modules"]
             changes["lora"] = Lora(
                 rank=lora["r"],

@@ -39,9 +39,10 @@ def write_adapter(model: Any, course: Course, run: Run, folder: Path) -> None:
     _write_manifest(course.manifest, folder)
     course.write(folder)
     for file in (run.start.path / SEGMENTERS).glob("*.udpipe") if run.start else ():
-        if not (copy := folder / SEGMENTERS / file.name).exists():
-            copy.parent.mkdir(exist_ok=True)
-            shutil.copyfile(file, copy)
+        if not (folder / SEGMENTERS / file.name).exists():
+            (folder / SEGMENTERS).mkdir(exist_ok=True)
+            for part in file.parent.glob(f"{file.stem}.*"):
+                shutil.copyfile(part, folder / SEGMENTERS / part.name)
 
 
 def finish(course: Course, run: Run, folder: Path, placement: Placement, history: str) -> str:

@@ -6,10 +6,12 @@ from pathlib import Path
 from statistics import fmean
 
 import regex
+from pydantic_core import to_json
 from ufal import udpipe
 
 from fronda.errors import InputError
 from fronda.model.folder import SEGMENTERS
+from fronda.text import ambiguous
 from fronda.text.plain import PLACEHOLDER, Plain
 from fronda.ud import conllu
 from fronda.ud.sentence import Sentence, Span, Token
@@ -41,14 +43,20 @@ def train_segmenter(
     )
     if error.occurred():
         raise InputError(f"UDPipe cannot train on this: {error.message}")
+    wholes = ambiguous.learn(sentence for treebank in train for sentence in treebank.sentences)
+    _replace(target.with_suffix(".json"), to_json(wholes))
+    _replace(target, model)
+    return target
+
+
+def _replace(target: Path, content: bytes) -> None:
     draft = target.with_suffix(".part")
     try:
-        draft.write_bytes(model)
+        draft.write_bytes(content)
         flush(draft)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
-    return target
 
 
 def _share(treebank: Treebank, test: Callable[[Token], bool]) -> float:

@@ -24,6 +24,10 @@ class Kind(NamedTuple):
     description: str
     example: str
 
+    @property
+    def udpipe_status(self) -> int:
+        return 400 if self.status == 422 else self.status
+
 
 KINDS: dict[type[Exception], Kind] = {
     Unauthorized: Kind(
@@ -70,7 +74,7 @@ def refusal(scope: Scope, error: Exception) -> Response:
     if isinstance(error, errors.QueueFull):
         headers["Retry-After"] = str(error.retry_after)
     if scope["path"].startswith("/udpipe/"):
-        return PlainTextResponse(f"{error}\n", 400 if kind.status == 422 else kind.status, headers)
+        return PlainTextResponse(f"{error}\n", kind.udpipe_status, headers)
     return JSONResponse({"detail": str(error)}, kind.status, headers)
 
 

@@ -90,7 +90,11 @@ def parse(
         with Remote(url) as remote:
             corpus.parse(files or [Path("-")], input, format, options | {"model": model}, remote.submit)
     else:
+        from fronda.model.folder import first_bundled
         from fronda.parser import Parser
+        from fronda.settings import Settings
 
-        with Parser(model, device=device, dtype=dtype) as parser:
+        # Loading the other one too would only slow the start.
+        only = first_bundled("bracket" if tokenizer == "model" else "pointer")
+        with Parser(model or Settings.read().model or only, device=device, dtype=dtype) as parser:
             corpus.parse(files or [Path("-")], input, format, options, partial(parser.submit, limited=False))

@@ -9,8 +9,8 @@ from fronda.streaming import CHUNK_CHARACTERS, Chunk, item_chunks
 from fronda.text.segmenter import PARAGRAPH_BREAK
 
 _LAST_PARAGRAPH = regex.compile(PARAGRAPH_BREAK.pattern, regex.REVERSE)
-# After a long word in lower case, a full stop is not an abbreviation's.
-_LAST_SENTENCE = regex.compile(r"\b\p{Ll}{6,30}[.!?]\s{1,9}(?=\p{L})|[。！？]", regex.REVERSE)
+# Between a long word in lower case and a capital, a full stop is not an abbreviation's.
+_LAST_SENTENCE = regex.compile(r"\b\p{Ll}{6,30}[.!?]\s{1,9}(?=[^\P{L}\p{Ll}])|[。！？]", regex.REVERSE)
 _LAST_RESORTS = [regex.compile(pattern, regex.REVERSE) for pattern in (r"[.!?]\s", r"\n", r"\s")]
 _PATIENCE = 4 * CHUNK_CHARACTERS  # How far to look for a sentence's end.
 

@@ -53,9 +53,8 @@ class Remote:
         sentences = list(map(from_dict, body["sentences"]))
         if request.text is not None:
             mark_spaces(token for sentence in sentences for token in sentence.tokens)
-        for sentence, sent in zip(
-            sentences, conllu.read(request.conllu or "")
-        ):  # JSON lacks what is only kept.
+        # JSON lacks what is only kept.
+        for sentence, sent in zip(sentences, conllu.read(request.conllu or "")):
             sentence.verbatim = sent.verbatim
             sentence.words = [
                 replace(word, xpos=kept.xpos, feats=kept.feats or word.feats, deps=kept.deps, misc=kept.misc)

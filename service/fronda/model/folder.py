@@ -1,21 +1,20 @@
 """Finding an adapter folder, by bundled name, path or hub id, and reading what it holds."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from huggingface_hub import snapshot_download
-from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
 from pydantic import ValidationError
 
-from fronda.errors import FrondaError, ModelError, first_problem, is_out_of_memory
-from fronda.model.manifest import FORMAT, Manifest
+from fronda.errors import ModelError, first_problem
+from fronda.model.failure import explained
+from fronda.model.manifest import FORMAT, Manifest, MethodName
 from fronda.model.published import published_manifest
 
 BUNDLED = Path(__file__).parent.parent / "bundled"
-BUNDLED_MODELS = ("bracket-it",)
+BUNDLED_MODELS = ("pointer-multi", "bracket-it")
 """The most accurate first, which makes it the default."""
 
 MANIFEST = "fronda.json"
@@ -35,9 +34,14 @@ class Adapter:
 
     @classmethod
     def find(cls, source: str) -> "Adapter":
-        with loading(source):
+        with explained(source):
             name, path = _locate(source)
             return cls(name, path, _read_manifest(path))
+
+    @cached_property
+    def lexicons(self) -> dict[str, dict[str, str]]:
+        """A pointer's lemmas, by language."""
+        return json.loads((self.path / LEXICON).read_bytes()) if self.manifest.pointer else {}
 
     @property
     def segmenters(self) -> dict[str, Path]:
@@ -49,31 +53,8 @@ class Adapter:
         }
 
 
-@contextmanager
-def loading(name: str) -> Iterator[None]:
-    """Turn whatever the libraries raise while a model loads into one line that names the cause."""
-    try:
-        yield
-    except Exception as error:
-        raise ModelError(f"cannot load {name}: {_cause(error)}") from error
-
-
-def _cause(error: BaseException) -> str:
-    link: BaseException | None = error
-    while link and not isinstance(error, FrondaError):
-        if isinstance(link, GatedRepoError):
-            repository = link.repo_id or "it"
-            return f"{repository} is gated; accept its licence on huggingface.co and set HF_TOKEN"
-        if isinstance(link, RepositoryNotFoundError):
-            return (
-                f"{link.repo_id or 'it'} is missing: no such folder or hub id (a private one needs HF_TOKEN)"
-            )
-        if is_out_of_memory(link):
-            return "out of memory; load fewer or smaller models, or lower --cache-tokens"
-        link = link.__cause__
-    if isinstance(error, ValidationError):
-        return f"{MANIFEST}: {first_problem(error)}"
-    return " ".join(str(error).split())[:300] or type(error).__name__
+def first_bundled(method: MethodName) -> str:
+    return next(name for name in BUNDLED_MODELS if Adapter.find(name).manifest.method == method)
 
 
 def _locate(source: str) -> tuple[str, Path]:
@@ -97,4 +78,7 @@ def _read_manifest(path: Path) -> Manifest:
     fields = json.loads((path / MANIFEST).read_bytes())
     if fields.get("format", FORMAT) > FORMAT:
         raise ModelError(f"it has format {fields['format']}, and this Fronda reads up to {FORMAT}; upgrade")
-    return Manifest.model_validate(fields)
+    try:
+        return Manifest.model_validate(fields)
+    except ValidationError as error:
+        raise ModelError(f"{MANIFEST}: {first_problem(error)}") from None

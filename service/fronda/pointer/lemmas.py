@@ -1,4 +1,4 @@
-"""Lemmas: a lexicon of the forms that always have one, and rules that edit the end of any other form."""
+"""Lemmas: a lexicon of the forms that seldom have another, and rules that edit the end of any other form."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -35,7 +35,8 @@ def lemma(form: str, upos: str | None, lexicon: Lexicon, rules: Iterable[str]) -
     """By the lexicon, or else by the first of `rules` that fits. A form that needs no change keeps its look."""
     plain = stand_in(form)
     found = lexicon.get(key(form, upos)) or next(filter(None, (_apply(rule, plain) for rule in rules)), plain)
-    return clean(form) if found == plain or len(form) > MAX_LENGTH else found
+    is_literal = len(form) > MAX_LENGTH or "<" in form or "://" in form  # as markup and addresses are
+    return clean(form if found == plain or is_literal else found)
 
 
 def _apply(rule: str, form: str) -> str | None:

@@ -1,6 +1,5 @@
 """The pointer method as the engine sees it: every job is done in one step."""
 
-import json
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
 
@@ -9,7 +8,7 @@ import torch
 from safetensors.torch import load_file
 
 from fronda.engine.method import Task
-from fronda.model.folder import HEADS, LEXICON, Adapter
+from fronda.model.folder import HEADS, Adapter
 from fronda.model.loading import load_tokenizer
 from fronda.model.network import Network
 from fronda.pointer.constraints import allowed_arcs
@@ -33,7 +32,7 @@ class PointerMethod:
         self._heads = Heads(manifest, network.body.config.hidden_size)
         self._heads.load_state_dict(load_file(adapter.path / HEADS))
         self._heads.to(placement.device, placement.dtype).eval()
-        self.lexicons = json.loads((adapter.path / LEXICON).read_bytes())
+        self._lexicons = adapter.lexicons
         self._is_root = torch.tensor([tree.is_root(label) for label in self._labels], device=placement.device)
         self.max_words = manifest.max_words
         self.step_tokens = 1024 if placement.device.type == "cpu" else 4096
@@ -46,7 +45,7 @@ class PointerMethod:
         allowed = allowed_arcs(task.sentence.words) if task.keep_heads else None
         lang = task.lang or ""
         style = self._classes.treebanks.index(self._classes.follows[lang])
-        return PointerJob(task, encoded, style, self.lexicons.get(lang, {}), allowed, encoded.length)
+        return PointerJob(task, encoded, style, self._lexicons.get(lang, {}), allowed, encoded.length)
 
     @torch.inference_mode()
     def forward(self, jobs: Sequence[PointerJob]) -> list[tuple[list[Tags], list[Tree]]]:

@@ -4,8 +4,8 @@ import regex
 
 from fronda.ud.sentence import Span
 
-_NUMBER = regex.compile(r"\d{1,4}\.|\(\d{1,3}\)")
-_BEGINNING = regex.compile(r'(?<=[\p{Ll}\d)][.!?;])(?= "\p{Lu}| \d{1,4}\. \p{Lu})')
+_NUMBER = regex.compile(r"(?!(?:1[5-9]|20)\d\d)\d{1,4}\.|\(\d{1,3}\)")  # not a year
+_BEGINNING = regex.compile(r'(?<=[\p{Ll}\d)][.?])(?= "\p{Lu}| \d{1,4}\. \p{Lu})')
 
 
 def mend(sentences: list[list[Span]], text: str) -> list[list[Span]]:

@@ -27,23 +27,22 @@ class Detector:
     def detect(self, text: str, preferred: Sequence[str]) -> str | None:
         """The likeliest of `preferred`, unless the text is clearly in another language."""
         text = " ".join(WHOLE.sub(" ", text[:SAMPLE]).lower().split())
-        if not (words := _WORD.findall(text)):
+        if not (words := set(_WORD.findall(text))):
             return next(iter(preferred), None)
         # The other classes are dialects, old stages and "no language", which users cannot ask for.
         scores = {
             lang: score for lang, score in self._identifier.rank(text) if len(lang) == 2 or lang in preferred
         }
         best = max(scores, key=scores.__getitem__)
-        if (
-            scores[best] == RAW_FLOOR
-        ):  # It has seen none of these letters together, and every sum would be lost.
+        # If it has seen none of these letters together, every sum would be lost.
+        if scores[best] == RAW_FLOOR:
             scores = dict.fromkeys(scores, 0.0)
         if not preferred:
             return best
-        known = {lang: sum(word in self._words.get(lang, ()) for word in set(words)) for lang in preferred}
+        known = {lang: sum(word in self._words.get(lang, ()) for word in words) for lang in preferred}
         # A language that the identifier does not know can never be shown to be the wrong one.
         own = {lang: scores.get(lang, scores[best]) for lang in preferred}
         lead = (scores[best] - max(own.values())) / math.sqrt(len(text.encode()))
-        if lead > _MARGIN and len("".join(words).encode()) >= _LEAST_BYTES:
+        if lead > _MARGIN and len("".join(_WORD.findall(text)).encode()) >= _LEAST_BYTES:
             return best
         return max(preferred, key=lambda lang: own[lang] + _WORD_WEIGHT * known[lang])

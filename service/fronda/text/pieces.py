@@ -1,4 +1,4 @@
-"""Stretches of text that no tokenizer may cut: addresses, handles, emoji, and letters with their marks."""
+"""Where text may be cut, and where no tokenizer may: in addresses, handles, emoji, and a letter's marks."""
 
 import regex
 

@@ -1,5 +1,6 @@
 """Sentences, tokens and words from raw text, by a UDPipe 1 tokenizer."""
 
+import json
 import re
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
@@ -8,6 +9,7 @@ from pathlib import Path
 from ufal import udpipe
 
 from fronda.errors import ModelError
+from fronda.text.ambiguous import rejoin
 from fronda.text.ends import mend
 from fronda.text.pieces import atoms
 from fronda.text.plain import PLACEHOLDER, Plain
@@ -25,6 +27,8 @@ class Segmenter:
         self._model = path and udpipe.Model.load(str(path))
         if path and not self._model:
             raise ModelError(f"{path.name} is not a UDPipe tokenizer")
+        wholes = path and path.with_suffix(".json")
+        self._wholes = json.loads(wholes.read_bytes()) if wholes and wholes.exists() else {}
 
     def stretches(self, text: str) -> Iterator[tuple[list[Span], bool]]:
         """The tokens of `text` in order, some at a time, and whether a sentence ends after each lot."""
@@ -41,7 +45,10 @@ class Segmenter:
         while start < len(text):
             window = text[start : start + _WINDOW]
             found = [
-                [(start + first, start + last, parts) for first, last, parts in spans]
+                [
+                    (start + first, start + last, parts)
+                    for first, last, parts in rejoin(spans, window, self._wholes)
+                ]
                 for spans in mend(self._tokenize(window), window)
             ]
             start, closed = start + _WINDOW, False

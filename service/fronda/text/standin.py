@@ -1,6 +1,7 @@
 """What models see in place of a word. Answers always carry the form as it was typed."""
 
 import unicodedata
+from functools import lru_cache
 
 import regex
 
@@ -19,6 +20,11 @@ def stand_in(form: str) -> str:
     """NFC with plain quotes, short, never empty, and never one of a tokenizer's special tokens."""
     if form.isascii() and form.isalnum():
         return form[:MAX_LENGTH]
-    form = _INVISIBLE.sub("", _SPACES.sub(" ", form[:READ_LENGTH]))
+    return _plain(form[:READ_LENGTH])
+
+
+@lru_cache(maxsize=1 << 14)
+def _plain(form: str) -> str:
+    form = _INVISIBLE.sub("", _SPACES.sub(" ", form))
     form = " ".join(unicodedata.normalize("NFC", form).translate(PLAIN_QUOTES)[:MAX_LENGTH].split())
     return _SPECIAL.sub("‹", form) or PLACEHOLDER

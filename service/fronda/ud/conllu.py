@@ -171,4 +171,6 @@ def _join(*fields: object) -> str:
 
 def clean(form: str) -> str:
     """A form as the format wants it: NFC, with single plain spaces and no control characters."""
+    if form.isascii() and form.isalnum():
+        return form
     return unicodedata.normalize("NFC", _SPACES.sub(" ", form).strip()) or "_"

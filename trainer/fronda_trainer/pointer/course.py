@@ -18,6 +18,7 @@ from fronda.pointer.heads import Heads
 from fronda.ud.sentence import Sentence
 from fronda_trainer.course import IGNORE
 from fronda_trainer.pointer import tables
+from fronda_trainer.pointer.calibration import platt
 from fronda_trainer.run import Run
 from fronda_trainer.treebank import Treebank
 from fronda_trainer.weights import save_table, save_weights
@@ -105,22 +106,7 @@ class PointerCourse:
         save_table(tables.lexicons(self._run, self._classes.follows), folder / LEXICON)
 
     def calibrate(self, gold: Sequence[Sentence], parsed: Sequence[Sentence]) -> None:
-        """Platt scaling, pulled a little towards no change so that a tiny dev set does no harm."""
-        pairs = [pair for truth, guess in zip(gold, parsed) for pair in zip(truth.words, guess.words)]
-        odds = torch.tensor([word.confidence for _, word in pairs]).logit(eps=5e-5)
-        is_right = torch.tensor([(a.head, a.deprel) == (b.head, b.deprel) for a, b in pairs]).float()
-        unchanged = torch.tensor([1.0, 0.0])
-        line = unchanged.clone().requires_grad_()
-        optimizer = torch.optim.LBFGS([line], max_iter=100, line_search_fn="strong_wolfe")
-
-        def cost() -> torch.Tensor:
-            optimizer.zero_grad()
-            misfit = F.binary_cross_entropy_with_logits(line[0] * odds + line[1], is_right, reduction="sum")
-            (total := (misfit + 10 * (line - unchanged).square().sum()) / len(pairs)).backward()
-            return total
-
-        optimizer.step(cost)
-        self._classes.calibration = round(line[0].item(), 3), round(line[1].item(), 3)
+        self._classes.calibration = platt(gold, parsed)
 
     def _go_on_from(self, start: Adapter) -> None:
         """Old classes keep their weights. A new treebank begins with the style that its language had."""

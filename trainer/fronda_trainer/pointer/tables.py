@@ -1,10 +1,9 @@
 """What a pointer model keeps of its treebanks: the classes of its heads, and the lemma lexicon."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 
-from fronda.model.folder import LEXICON
 from fronda.model.manifest import Pointer
 from fronda.pointer import lemmas
 from fronda.text.standin import MAX_LENGTH, stand_in
@@ -54,7 +53,7 @@ def classes(run: Run) -> Pointer:
 
 def lexicons(run: Run, follows: dict[str, str]) -> dict[str, lemmas.Lexicon]:
     """By language. Where the treebank that is followed has a form, it alone has a say."""
-    found = json.loads((run.start.path / LEXICON).read_bytes()) if run.start else {}
+    found = deepcopy(run.start.lexicons) if run.start else {}
     for lang, followed in follows.items():
         treebanks = [treebank for treebank in run.train if treebank.lang == lang]
         votes = _votes(word for t in treebanks for s in t.sentences for word in s.words)

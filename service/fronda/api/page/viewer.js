@@ -71,7 +71,7 @@ async function parse() {
     text: $("text").value.toWellFormed(),
     model: $("model").value || null,
     lang: $("lang").value || null,
-    beam_size: Number($("beam").value) || null,
+    beam_size: (!$("beam").disabled && Number($("beam").value)) || null,
     n_best: Number($("best").value) || 1,
   };
   complain("");

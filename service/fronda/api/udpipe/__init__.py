@@ -19,7 +19,7 @@ router = APIRouter(prefix="/udpipe", tags=["UDPipe's protocol"])
 _TEXT = {"type": "string"}
 _FORM = {"schema": {"type": "object", "required": ["data"], "properties": dict.fromkeys(PARAMETERS, _TEXT)}}
 _ERRORS: dict[int | str, dict[str, Any]] = {
-    400 if kind.status == 422 else kind.status: {
+    kind.udpipe_status: {
         "description": kind.description,
         "content": {"text/plain": {"schema": _TEXT}},
     }

@@ -44,7 +44,7 @@ def resolve(catalog: "Catalog", wanted: str, tags: bool) -> tuple[str | None, st
         # Two or three letters are a language code, not a prefix: `es` must not find `estonian`.
         *((o.model, o.lang) for key, o in known.items() if len(wanted) > 3 and key.startswith(wanted)),
         *((model, None) for model in catalog.models if len(wanted) > 3 and model.startswith(wanted)),
-        *by_language,
+        *(by_language if wanted.partition("-")[2] not in catalog.models else ()),
     ]
     if not matches:
         raise InputError(f"unknown model {wanted[:100]!r}; the models are {', '.join(known)}")

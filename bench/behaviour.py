@@ -1,0 +1,43 @@
+"""For each treebank: how single sentences fare in language detection, and how often the batch changes a tree."""
+
+from collections import Counter
+from pathlib import Path
+
+import typer
+
+from fronda import Parser
+from fronda.errors import InputError
+from fronda.request import Request
+from fronda_trainer.treebank import Treebank
+
+_WORDS = 5  # A sentence of fewer is often only a name, a date or an address.
+
+
+def main(treebanks: list[Path], sentences: int = 100) -> None:
+    with Parser(beam_size=1) as parser:
+        for treebank in map(Treebank.read, treebanks):
+            print(treebank.path.name, dict(_detection(parser, treebank)))
+        sample, lang = Treebank.read(treebanks[0]).sentences[:sentences], Treebank.read(treebanks[0]).lang
+        items = [sentence.forms for sentence in sample]
+        for model in parser.catalog.models:
+            together = parser.parse(sentences=items, model=model, lang=lang)
+            alone = [parser.parse(sentences=[item], model=model, lang=lang)[0] for item in items]
+            changed = [sum(map(tuple.__ne__, a.arcs, b.arcs)) for a, b in zip(together, alone)]
+            print(f"{model}: the batch changes {sum(map(bool, changed))} of {len(items)} trees", end=", ")
+            print(f"{sum(changed)} of {sum(map(len, items))} arcs")
+
+
+def _detection(parser: Parser, treebank: Treebank) -> Counter[str]:
+    counts = Counter[str]()
+    for sentence in treebank.sentences:
+        try:
+            _, lang = parser.catalog.choose(Request(text=sentence.text), sentence.text)
+        except InputError:
+            lang = None
+        outcome = "right" if lang == treebank.lang else "confused" if lang else "refused"
+        counts[outcome + " (short)" * (outcome != "right" and len(sentence.words) < _WORDS)] += 1
+    return counts
+
+
+if __name__ == "__main__":
+    typer.run(main)

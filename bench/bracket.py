@@ -1,0 +1,81 @@
+"""The bracket method over HTTP, beside `transformers` generate and llama.cpp on the same model."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import torch
+
+from bench.measure import CLIENTS, Row, Setup, median_ms, scored, timed
+from bench.peers import Missing
+from bench.peers.generate import Generate
+from bench.peers.llama_cpp import llama_cpp
+from bench.service import send_all, service
+from fronda.model.device import Placement
+from fronda.model.folder import Adapter
+from fronda.ud import brackets
+from fronda.ud.sentence import Arc, Sentence
+
+_SEQUENCES = (32, 128)  # sentences times beams, in the batches that generate is tried with
+_MANY, _ONE = "beam {}, many sentences", "beam {}, one sentence"
+
+
+def measure(setup: Setup) -> Iterator[Row]:
+    adapter, gold = Adapter.find(setup.bracket), setup.nearest(setup.sample_size)
+    peers = [*_generate(setup, adapter), *_llama_cpp(setup, adapter)]
+    torch.cuda.empty_cache()
+    with service("--model", adapter.path.resolve(), "--device", setup.device) as server:
+
+        def parse(sentences: Sequence[Sentence], beams: int) -> list[list[Arc]]:
+            bodies = [
+                {"sentences": [s.forms], "beam_size": beams, "lang": setup.treebank.lang} for s in sentences
+            ]
+            return [brackets.read(line.decode())[1] for line in send_all(server, bodies, CLIENTS, "bracket")]
+
+        parse(setup.treebank.sentences[:2], 1)
+        for beams in (1, 4):
+            many = scored(
+                _MANY.format(beams), "Fronda", gold, *timed(parse, gold, beams), f"{CLIENTS} clients"
+            )
+            alone = median_ms(lambda s, beams=beams: parse([s], beams), gold[:3])
+            for row in (many, Row(_ONE.format(beams), "Fronda", alone, "ms")):
+                yield from (others := [peer for peer in peers if peer.work == row.work])
+                row.against = others
+                yield row
+
+
+def _generate(setup: Setup, adapter: Adapter) -> Iterator[Row]:
+    """Each batch size is timed on one batch, since generate is slow. Its LAS is of that batch."""
+    peer = Generate(adapter, Placement.choose(setup.device))
+    peer.parse([min(setup.treebank.sentences, key=lambda sentence: len(sentence.words))], 1)
+    for beams in (1, 4):
+        tried = list[Row]()
+        for size in {min(setup.sample_size, sequences // beams) for sequences in _SEQUENCES}:
+            batch, work = setup.nearest(size), _MANY.format(beams)
+            with suppress(torch.OutOfMemoryError):
+                tried.append(
+                    scored(work, "generate", batch, *timed(peer.parse, batch, beams), f"batch of {size}")
+                )
+        yield max(tried, key=lambda row: row.value)
+        alone = median_ms(lambda s, beams=beams: peer.parse([s], beams), setup.nearest(3))
+        yield Row(_ONE.format(beams), "generate", alone, "ms")
+
+
+def _llama_cpp(setup: Setup, adapter: Adapter) -> Iterator[Row]:
+    """Which type is faster depends on how it was built."""
+    gold, many, alone = setup.nearest(setup.sample_size), list[Row](), list[float]()
+    try:
+        if Placement.choose(setup.device).device.type != "cpu":
+            raise Missing("it is run only on a CPU")
+        for kind in ("BF16", "F32"):
+            with llama_cpp(adapter, kind, CLIENTS) as parse:
+                alone.append(median_ms(lambda s: parse([s]), gold[:3]))
+                many.append(
+                    scored(
+                        _MANY.format(1), "llama.cpp", gold, *timed(parse, gold), f"{CLIENTS} clients, {kind}"
+                    )
+                )
+    except Missing as reason:
+        yield Row(_MANY.format(1), "llama.cpp", None, note=str(reason))
+    else:
+        yield max(many, key=lambda row: row.value)
+        yield Row(_ONE.format(1), "llama.cpp", min(alone), "ms")

@@ -1,0 +1,76 @@
+"""What the parts of the benchmark share: their input, the clock, and a row of the table."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from fronda.ud.sentence import Arc, Sentence
+from fronda_trainer.treebank import Treebank
+
+CLIENTS = 64
+SPEED = "words/s"
+
+
+@dataclass
+class Row:
+    work: str
+    parser: str
+    value: float | None
+    """None for a peer that was skipped."""
+    unit: str = SPEED
+    against: Sequence["Row"] = ()
+    las: float | None = None
+    note: str = ""
+
+
+@dataclass
+class Setup:
+    treebank: Treebank
+    bracket: str
+    pointer: str
+    device: str
+    sample_size: int
+
+    def nearest(self, count: int) -> list[Sentence]:
+        """The sentences whose length is nearest to 20 words, as they would meet in a sorted corpus."""
+        return sorted(self.treebank.sentences, key=lambda sentence: abs(len(sentence.words) - 20))[:count]
+
+    @cached_property
+    def text(self) -> str:
+        return " ".join(sentence.text for sentence in self.treebank.sentences)
+
+
+def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
+    began = time.perf_counter()
+    result = work(*arguments)
+    return time.perf_counter() - began, result
+
+
+def median_ms(work: Callable[[Any], Any], inputs: Iterable[Any]) -> float:
+    return 1000 * statistics.median(timed(work, item)[0] for item in inputs)
+
+
+def words(sentences: Iterable[Sentence]) -> int:
+    return sum(len(sentence.words) for sentence in sentences)
+
+
+def scored(
+    work: str,
+    parser: str,
+    gold: Sequence[Sentence],
+    seconds: float,
+    trees: Sequence[list[Arc] | None],
+    note: str = "",
+) -> Row:
+    """LAS as the official scorer counts it for given words. What is not a tree has no word right."""
+    right = sum(
+        head == true_head and label.partition(":")[0] == true_label.partition(":")[0]
+        for sentence, arcs in zip(gold, trees, strict=True)
+        for (head, label), (true_head, true_label) in zip(arcs or (), sentence.arcs)
+    )
+    if malformed := list(trees).count(None):
+        note += f"; {malformed} of {len(gold)} outputs are no tree"
+    return Row(work, parser, words(gold) / seconds, las=100 * right / words(gold), note=note)

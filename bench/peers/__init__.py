@@ -1,0 +1,17 @@
+"""Other ways to do Fronda's work. `make peers` installs those that are programs of their own."""
+
+import os
+import shutil
+
+from tests.support.processes import ROOT
+
+
+class Missing(Exception):
+    """The peer cannot run here, and is named as skipped."""
+
+
+def program(name: str) -> str:
+    """One on the PATH comes first, since it may have been built for this CPU."""
+    if path := shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}{ROOT}/.peers/bin"):
+        return path
+    raise Missing(f"{name} is not installed")
