@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from fronda.model.device import Placement
 from fronda.model.folder import HEADS, Adapter
-from fronda.model.loading import load_base, load_tokenizer, peft
+from fronda.model.loading import load_base, peft
 from fronda.pointer.encoding import Encoder
 from fronda.pointer.heads import Heads
 from fronda.pointer.search import LOWEST, best_trees
@@ -24,7 +24,7 @@ class Plain:
         self._manifest = manifest = adapter.manifest
         self._bare, self._device = load_base(manifest, placement), placement.device
         self._model = peft.PeftModel.from_pretrained(load_base(manifest, placement), adapter.path).eval()
-        self._encoder = Encoder(load_tokenizer(manifest), self._bare.config)
+        self._encoder = Encoder(manifest, self._bare.config)
         self._heads = Heads(manifest, self._bare.config.hidden_size)
         self._heads.load_state_dict(load_file(adapter.path / HEADS))
         self._heads.to(placement.device, placement.dtype).eval()

@@ -19,6 +19,7 @@ from fronda.request import Request
 from fronda.settings import Settings
 from fronda.text.language import Detector
 from fronda.text.segmenter import Segmenter
+from fronda.threads import in_thread
 
 _MAX_REQUEST_WORDS = {"bracket": 20_000, "pointer": 250_000}
 
@@ -45,6 +46,7 @@ class Catalog:
         adapters = [Adapter.find(source) for source in settings.model or BUNDLED_MODELS]
         if twice := {a.name for i, a in enumerate(adapters) if a.name in [b.name for b in adapters[:i]]}:
             raise ModelError(f"two models are called {twice.pop()}; rename one of the folders")
+        detector = in_thread(lambda: _detector(adapters))
         bases: Bases = {}
         networks = []
         for adapter in adapters:
@@ -67,11 +69,7 @@ class Catalog:
                     {lang: Segmenter(path) for lang, path in sorted(adapter.segmenters.items())},
                     settings.max_request_words or _MAX_REQUEST_WORDS[adapter.manifest.method],
                 )
-        words = defaultdict[str, set[str]](set)  # Those of the bundled models also serve other models.
-        for adapter in {a.path: a for a in (*map(Adapter.find, BUNDLED_MODELS), *adapters)}.values():
-            for lang, lexicon in adapter.lexicons.items():
-                words[lang] |= common_words(lexicon)
-        self._detector = Detector(words)
+        self._detector = detector.result()
 
     def choose(self, request: Request, sample: str) -> tuple[Model, str | None]:
         """The model and the language for a request, given a `sample` of its text."""
@@ -92,6 +90,16 @@ class Catalog:
         raise InputError(
             f"the text seems to be in the language {lang!r}, but {offer}; give lang to overrule this"
         )
+
+
+def _detector(adapters: Sequence[Adapter]) -> Detector:
+    """The words that the bundled models know also serve other models."""
+    words = defaultdict[str, set[str]](set)
+    for adapter in {a.path: a for a in (*map(Adapter.find, BUNDLED_MODELS), *adapters)}.values():
+        with explained(adapter.name):
+            for lang, lexicon in adapter.lexicons.items():
+                words[lang] |= common_words(lexicon)
+    return Detector(words)
 
 
 def _languages(models: Sequence[Model]) -> list[str]:

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fronda.errors import InputError
+from fronda.pointer import search
 from fronda.pointer.constraints import allowed_arcs
 from fronda.pointer.search import BANNED, best_trees
 from fronda.ud.sentence import Word
@@ -35,6 +36,16 @@ def test_trees_come_in_the_order_that_enumeration_gives(size, seed, banned, has_
     assert [score for score, _ in found] == pytest.approx(expected)
     assert all(total[heads] == pytest.approx(score) for score, heads in found)
     assert len({heads for _, heads in found}) == len(found)
+
+
+def test_few_classes_are_searched_when_the_best_heads_form_cycles(monkeypatch):
+    scores = np.log(np.random.default_rng(0).dirichlet(np.full(201, 0.05), 200).clip(1e-30))
+    scores[np.eye(200, 201, 1, bool)] = BANNED
+    scores[1:, 0] -= 20
+    solved, best = [], search._best
+    monkeypatch.setattr(search, "_best", lambda narrowed: solved.append(1) or best(narrowed))
+    assert len(list(islice(best_trees(scores), 4))) == 4
+    assert len(solved) < 200
 
 
 @given(

@@ -21,7 +21,7 @@ from fronda.model.folder import PEFT_CONFIG, Adapter
 from fronda.model.manifest import MethodName, Prompt, Quantization
 
 BUILT_IN = Path(__file__).parent / "recipes"
-IN_MANIFEST = {"method", "base", "revision", "quantization", "layers", "prompt"}
+IN_MANIFEST = {"method", "base", "revision", "quantization", "layers", "int8", "prompt"}
 
 
 class _Section(BaseModel):
@@ -74,6 +74,7 @@ class Recipe(_Section):
     revision: str | None = None
     quantization: Quantization = "nf4"
     layers: PositiveInt | None = None
+    int8: bool = False
     prompt: Prompt | None = None
     lora: Lora
     heads: Heads | None = None
@@ -117,7 +118,7 @@ class Recipe(_Section):
                 modules=modules if isinstance(modules, str) else sorted(modules),
             )
         if base and base != changes.get("base", self.base):
-            changes |= {"base": base, "revision": None}
+            changes |= {"base": base, "revision": None, "int8": False}
         if (folder := Path(str(changes.get("base", self.base)))).is_dir():
             changes["base"] = str(folder.resolve())
         return self.model_copy(update=changes)

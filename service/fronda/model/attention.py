@@ -92,7 +92,7 @@ def _product(
     q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, mask: torch.Tensor, scale: float
 ) -> torch.Tensor:
     """Each is [sentences, key heads, queries or keys, head size]."""
-    if q.is_cpu and q.dtype != torch.float16:  # There the fused kernel is slow for few queries, and backward.
+    if q.is_cpu and q.requires_grad and q.dtype != torch.float16:  # There the fused kernel is slow backward.
         return torch.add(mask, q @ k.mT, alpha=scale).softmax(-1).to(v.dtype) @ v
     return F.scaled_dot_product_attention(q, k, v, mask, scale=scale)
 

@@ -44,6 +44,8 @@ class Manifest(BaseModel):
     quantization: Quantization = "nf4"
     layers: int | None = None
     """How many of the base's layers are used, if not all."""
+    int8: bool = False
+    """Whether the base is known to keep its accuracy when a CPU multiplies in 8 bits."""
     prompt: Prompt | None = None
     pointer: Pointer | None = None
     labels: list[str]

@@ -6,9 +6,10 @@ from typing import Any
 import torch
 
 from fronda.model.attention import IMPLEMENTATION
-from fronda.model.device import Placement
+from fronda.model.device import Placement, has_bfloat16
 from fronda.model.folder import Adapter
 from fronda.model.loading import add_adapter, load_base
+from fronda.model.products import fuse
 
 Bases = dict[object, Any]
 """The bases that are loaded on a GPU, for adapters to share."""
@@ -36,6 +37,11 @@ class Network:
                 base.set_output_embeddings(self._head_layer)
             with warnings.catch_warnings(action="ignore"):
                 model.merge_and_unload()
+            in_8_bits = placement.int8 and manifest.int8
+            if in_8_bits or (
+                placement.dtype == torch.bfloat16 and has_bfloat16() and base.device.type == "cpu"
+            ):
+                fuse(self.body, in_8_bits)
             for weight in base.parameters():  # One weight that is left in the file keeps all of it resident.
                 weight.data = weight.data.clone()
         model.eval()

@@ -8,8 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 
 from fronda.model.attention import Packing, View, row
+from fronda.model.hub import fetch_base
+from fronda.model.manifest import Manifest
 from fronda.text.standin import PLACEHOLDER, READ_LENGTH, stand_in
 
 _WORD_TOKENS = 8  # Of a longer word, the model reads the beginning and the end.
@@ -28,11 +31,16 @@ class Encoded(NamedTuple):
 
 
 class Encoder:
-    def __init__(self, tokenizer: Any, config: Any) -> None:
-        self._backend = tokenizer.backend_tokenizer
+    def __init__(self, manifest: Manifest, config: Any) -> None:
+        # Through transformers, XLM-R's tokenizer would take five times as long to load.
+        self._backend = Tokenizer.from_file(
+            str(fetch_base(manifest.base, manifest.revision) / "tokenizer.json")
+        )
         self._backend.no_truncation()
         self._backend.no_padding()
-        self._start, self._end = tokenizer.bos_token_id, tokenizer.eos_token_id
+        self._start, self._end = config.bos_token_id, config.eos_token_id
+        self.blank: int = self._backend.token_to_id("<mask>") or self._end
+        """What hides a token in training."""
         self._first_position = config.pad_token_id + 1 if config.model_type == "xlm-roberta" else 0
         self._room = config.max_position_embeddings - self._first_position - 2
         self._word = lru_cache(maxsize=1 << 16)(self._tokenize)

@@ -9,7 +9,6 @@ from safetensors.torch import load_file
 
 from fronda.engine.method import Task
 from fronda.model.folder import HEADS, Adapter
-from fronda.model.loading import load_tokenizer
 from fronda.model.network import Network
 from fronda.pointer.constraints import allowed_arcs
 from fronda.pointer.encoding import Encoder
@@ -28,7 +27,7 @@ class PointerMethod:
         manifest, placement = adapter.manifest, network.placement
         assert manifest.pointer
         self._network, self._classes, self._labels = network, manifest.pointer, manifest.labels
-        self._encoder = Encoder(load_tokenizer(manifest), network.body.config)
+        self._encoder = Encoder(manifest, network.body.config)
         self._heads = Heads(manifest, network.body.config.hidden_size)
         self._heads.load_state_dict(load_file(adapter.path / HEADS))
         self._heads.to(placement.device, placement.dtype).eval()

@@ -64,7 +64,33 @@ def _bounds(scores: np.ndarray, heads: np.ndarray) -> np.ndarray:
     wishes = np.sort(scores[:, 0] - scores[:, 1:].max(axis=1))
     toll = wishes[-2:][0].clip(0, -LOWEST)
     scores[:, 0] -= toll
-    words = np.arange(len(scores))
-    own, most = scores[words, heads], scores.max(axis=1)
-    scores[words, heads] = BANNED
-    return (own.cumsum() - own) + scores.max(axis=1) + (most.sum() - most.cumsum()) + toll
+    words, most = np.arange(len(scores)), scores.max(axis=1)
+    losses = most[:, None] - scores
+    top = most.sum() + toll - _open_cycles(losses)
+    own = losses[words, heads]
+    losses[words, heads] = -BANNED
+    return top - (own.cumsum() - own) - losses.min(axis=1)
+
+
+def _open_cycles(losses: np.ndarray) -> float:
+    """What every tree must lose because the best heads form cycles. It is taken out of `losses`.
+
+    Some arc enters each cycle, so the cheapest one's loss is certain. The cycle then counts as one node.
+    """
+    group, entering = np.arange(len(losses) + 1), [0, *losses.argmin(axis=1).tolist()]
+    rooted, certain = {0}, 0.0
+    for word in range(1, len(group)):
+        path, node = list[int](), int(group[word])
+        while node not in rooted:
+            if node in path:
+                inside = np.isin(group, path[path.index(node) :])
+                group[inside], path = node, path[: path.index(node)]
+                arcs = np.ix_(inside[1:], ~inside)
+                cheapest = losses[arcs].min(axis=0)
+                entering[node] = arcs[1][0, cheapest.argmin()]
+                losses[arcs] -= cheapest.min()
+                certain += cheapest.min()
+            path.append(node)
+            node = int(group[entering[node]])
+        rooted.update(path)
+    return certain

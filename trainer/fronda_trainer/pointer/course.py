@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 
 from fronda.model.attention import IMPLEMENTATION
 from fronda.model.folder import HEADS, LEXICON, Adapter
-from fronda.model.loading import load_config, load_tokenizer
+from fronda.model.loading import load_config
 from fronda.pointer.encoding import Encoded, Encoder
 from fronda.pointer.heads import Heads
 from fronda.ud.sentence import Sentence
@@ -47,9 +47,8 @@ class PointerCourse:
         self._run, self._settings, self._classes = run, run.recipe.heads, tables.classes(run)
         labels = (label for sentence in run.sentences for _, label in sentence.arcs)
         self.manifest = run.manifest(labels, pointer=self._classes)
-        config, tokenizer = load_config(self.manifest), load_tokenizer(self.manifest)
-        self._encoder = Encoder(tokenizer, config)
-        self._blank = tokenizer.mask_token_id or tokenizer.unk_token_id or tokenizer.eos_token_id
+        config = load_config(self.manifest)
+        self._encoder = Encoder(self.manifest, config)
         self.heads: Heads = Heads(self.manifest, config.hidden_size, self._settings.dropout)
         lists = (self.manifest.labels, self._classes.upos, self._classes.feats, self._classes.rules)
         self._rows = [{name: row for row, name in enumerate(names)} for names in lists]
@@ -87,7 +86,7 @@ class PointerCourse:
             ids = row["input_ids"]
             is_hidden = torch.rand(ids.shape, device=ids.device) < self._settings.token_dropout
             is_hidden[0, ends[~is_word, 0]] = False
-            ids.masked_fill_(is_hidden, self._blank)
+            ids.masked_fill_(is_hidden, self._encoder.blank)
             targets[is_hidden[0, ends].any(1), 3:] = IGNORE  # Its spelling cannot be.
         sizes = [len(example.targets) for example in examples]
         scores = self.heads(model(**row).last_hidden_state[0], ends, sizes, [e.style for e in examples])
