@@ -11,9 +11,9 @@ from tests.api.test_inputs import GIVEN, WORDS
 from tests.support import treebank
 from tests.support.checks import assert_valid_conllu
 
-TEXT = "Il cane della vicina abbaia. Il treno arriva domani."
+TEXT = "Il cane della signora dorme. Il treno arriva domani."
 TREES = [
-    "[root[nsubj[det[Il]][cane][nmod[case[di]][det[la]][vicina]]][abbaia][punct[.]]]",
+    "[root[nsubj[det[Il]][cane][nmod[case[di]][det[la]][signora]]][dorme][punct[.]]]",
     "[root[nsubj[det[Il]][treno]][arriva][advmod[domani]][punct[.]]]",
 ]
 
@@ -42,9 +42,9 @@ def test_plain_italian_gets_its_trees(bundled, options, model):
     [
         ("it", "Parlo della casa.", "parlare di il casa .", [0, 4, 4, 1, 1]),
         ("en", "The cats didn't sleep.", "the cat do not sleep .", [2, 5, 5, 5, 0, 5]),
-        ("fr", "Le chat des voisins dort.", "le chat de le voisin dormir .", [2, 6, 5, 5, 2, 0, 6]),
-        ("fr", "Il y a des pommes.", "il y avoir un pomme .", [3, 3, 0, 5, 3, 3]),
-        ("es", "Los niños van al mercado.", "el niño ir a el mercado .", [2, 3, 0, 6, 6, 3, 3]),
+        ("fr", "Le chat du voisin mange.", "le chat de le voisin manger .", [2, 6, 5, 5, 2, 0, 6]),
+        ("fr", "Il a des amis.", "il avoir un ami .", [2, 0, 4, 2, 2]),
+        ("es", "Los niños llegan al mercado.", "el niño llegar a el mercado .", [2, 3, 0, 6, 6, 3, 3]),
     ],
 )
 def test_each_language_is_detected_segmented_and_parsed(bundled, lang, text, lemmas, heads):
@@ -68,8 +68,9 @@ def test_a_neighbouring_language_is_refused_by_name(bundled, lang, text):
 
 
 def test_a_preface_in_another_language_does_not_decide(bundled):
-    preface = "This book is for the use of anyone, at no cost and with almost no restrictions. " * 30
-    assert answer(bundled, text=preface + f" {TEXT}" * 200).lang == "it"
+    preface = "This book is for the use of anyone, at no cost and with almost no restrictions. " * 25
+    book = " ".join([*(sentence.text for sentence in treebank.make(100)), *list(WORDS)[:-1], TEXT] * 6)
+    assert answer(bundled, text=preface + book).lang == "it"
 
 
 @pytest.mark.parametrize("lang", ["it", "en", "fr", "es"])

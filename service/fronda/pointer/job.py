@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fronda.engine.method import Task
-from fronda.pointer import lemmas
 from fronda.pointer.encoding import Encoded
+from fronda.pointer.lemmas import Lemmatizer
 from fronda.ud.sentence import Alternative, Sentence, Word
 
 
@@ -29,7 +29,7 @@ class PointerJob:
     task: Task
     encoded: Encoded
     style: int
-    lexicon: lemmas.Lexicon
+    lemmatizer: Lemmatizer
     allowed: np.ndarray | None
     """With keep_heads, the arcs that are left open."""
     tokens: int
@@ -60,7 +60,5 @@ class PointerJob:
     def _columns(self, word: Word, tags: Tags) -> tuple[str | None, str | None, str | None]:
         """What was sent stays, and what is empty is filled in."""
         upos = word.upos or tags.upos
-        lemma = word.lemma or (
-            lemmas.lemma(word.form, upos, self.lexicon, tags.rules) if tags.rules else None
-        )
+        lemma = word.lemma or (self.lemmatizer.lemma(word.form, upos, tags.rules) if tags.rules else None)
         return lemma, upos, word.feats or tags.feats

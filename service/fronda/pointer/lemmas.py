@@ -31,12 +31,23 @@ def rule(form: str, lemma: str, upos: str | None) -> str:
     return f"{name}\t{_CASES[name](form)[shared[name] :]}\t{lemma[shared[name] :]}"
 
 
-def lemma(form: str, upos: str | None, lexicon: Lexicon, rules: Iterable[str]) -> str:
-    """By the lexicon, or else by the first of `rules` that fits. A form that needs no change keeps its look."""
-    plain = stand_in(form)
-    found = lexicon.get(key(form, upos)) or next(filter(None, (_apply(rule, plain) for rule in rules)), plain)
-    is_literal = len(form) > MAX_LENGTH or "<" in form or "://" in form  # as markup and addresses are
-    return clean(form if found == plain or is_literal else found)
+class Lemmatizer:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+        self._known = {(lemma, entry.rpartition("\t")[2]) for entry, lemma in lexicon.items()}
+
+    def lemma(self, form: str, upos: str | None, rules: Iterable[str]) -> str:
+        """By the lexicon, or else by `rules`. A form that needs no change keeps its look."""
+        plain = stand_in(form)
+        found = self._lexicon.get(key(form, upos)) or self._by_rules(plain, upos, rules)
+        is_literal = len(form) > MAX_LENGTH or "<" in form or "://" in form  # as markup and addresses are
+        return clean(form if found == plain or is_literal else found)
+
+    def _by_rules(self, form: str, upos: str | None, rules: Iterable[str]) -> str:
+        """The first rule that gives the lemma of some other form, or else the first that fits."""
+        fitting = list(filter(None, (_apply(rule, form) for rule in rules)))
+        known = [lemma for lemma in fitting if upos != "PROPN" and (lemma, upos) in self._known]
+        return (known or fitting or [form])[0]
 
 
 def _apply(rule: str, form: str) -> str | None:

@@ -14,6 +14,7 @@ from fronda.pointer.constraints import allowed_arcs
 from fronda.pointer.encoding import Encoder
 from fronda.pointer.heads import Heads, Scores
 from fronda.pointer.job import PointerJob, Tags, Tree
+from fronda.pointer.lemmas import Lemmatizer
 from fronda.pointer.search import BANNED, LOWEST, best_trees
 from fronda.ud import tree
 
@@ -31,7 +32,9 @@ class PointerMethod:
         self._heads = Heads(manifest, network.body.config.hidden_size)
         self._heads.load_state_dict(load_file(adapter.path / HEADS))
         self._heads.to(placement.device, placement.dtype).eval()
-        self._lexicons = adapter.lexicons
+        self._lemmatizers = {
+            lang: Lemmatizer(adapter.lexicons.get(lang, {})) for lang in self._classes.follows
+        }
         self._is_root = torch.tensor([tree.is_root(label) for label in self._labels], device=placement.device)
         self.max_words = manifest.max_words
         self.step_tokens = 1024 if placement.device.type == "cpu" else 4096
@@ -44,7 +47,7 @@ class PointerMethod:
         allowed = allowed_arcs(task.sentence.words) if task.keep_heads else None
         lang = task.lang or ""
         style = self._classes.treebanks.index(self._classes.follows[lang])
-        return PointerJob(task, encoded, style, self._lexicons.get(lang, {}), allowed, encoded.length)
+        return PointerJob(task, encoded, style, self._lemmatizers[lang], allowed, encoded.length)
 
     @torch.inference_mode()
     def forward(self, jobs: Sequence[PointerJob]) -> list[tuple[list[Tags], list[Tree]]]:

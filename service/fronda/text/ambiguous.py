@@ -1,56 +1,54 @@
 """Tokens that are several words in one place and one word in another, as French `des` is.
 
-UDPipe splits such a token everywhere. The token before it usually tells which it is.
+UDPipe splits such a token everywhere. The two tokens before it usually tell which it is.
 """
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from fronda.text.standin import stand_in
 from fronda.ud.sentence import Sentence, Span
 
-Wholes = dict[str, dict[str, bool]]
-"""For each such token, by context, whether it is one word."""
+Wholes = dict[str, dict[str, float]]
+"""For each such token, by clue, the log-odds of its being one word."""
 
 _LEAST_USES, _LEAST_SHARE = 10, 0.1  # of the rarer reading; below these it is a slip of the treebank
-_LEAST_SEEN = 2  # of a context
 
 
 def rejoin(spans: list[Span], text: str, wholes: Wholes) -> list[Span]:
     """One sentence's tokens, with those that are single words here made whole again."""
-    found, before = list[Span](), ""
-    for start, end, parts in spans:
-        token = text[start:end]
-        if parts and (known := wholes.get(token.lower())):
-            parts = () if next((known[c] for c in _contexts(before) if c in known), False) else parts
-        found.append((start, end, parts))
-        before = token
+    found = list(spans)
+    for i, (start, end, parts) in enumerate(spans):
+        if parts and (odds := wholes.get(text[start:end].lower())):
+            before = [text[first:last] for first, last, _ in spans[max(0, i - 2) : i]]
+            if sum(odds.get(clue, 0) for clue in _clues(before)) > 0:
+                found[i] = start, end, ()
     return found
 
 
 def learn(sentences: Iterable[Sentence]) -> Wholes:
-    uses = defaultdict[str, list[tuple[str, bool]]](list)
+    uses = defaultdict[str, list[tuple[list[str], bool]]](list)
     for sentence in sentences:
         texts = [stand_in(token.text) for token in sentence.tokens]
-        for before, text, token in zip(["", *texts], texts, sentence.tokens):
-            uses[text.lower()].append((before, len(token.words) == 1))
+        for i, token in enumerate(sentence.tokens):
+            uses[texts[i].lower()].append((texts[max(0, i - 2) : i], len(token.words) == 1))
     return {
-        token: _majorities(found)
+        token: _odds(found)
         for token, found in sorted(uses.items())
         for whole in [sum(is_whole for _, is_whole in found)]
         if min(whole, len(found) - whole) >= max(_LEAST_USES, _LEAST_SHARE * len(found))
     }
 
 
-def _majorities(uses: list[tuple[str, bool]]) -> dict[str, bool]:
+def _odds(uses: list[tuple[list[str], bool]]) -> dict[str, float]:
     votes = defaultdict[str, Counter[bool]](Counter)
     for before, is_whole in uses:
-        for context in _contexts(before):
-            votes[context][is_whole] += 1
-    return {c: v[True] > v[False] for c, v in sorted(votes.items()) if v.total() >= _LEAST_SEEN}
+        for clue in _clues(before):
+            votes[clue][is_whole] += 1
+    return {clue: round(math.log((v[True] + 0.3) / (v[False] + 0.3)), 1) for clue, v in sorted(votes.items())}
 
 
-def _contexts(before: str) -> Iterator[str]:
-    """The most telling first."""
-    yield (before := before.lower())
-    yield from (f"…{before[-length:]}" for length in (4, 3, 2, 1))
+def _clues(before: list[str]) -> list[str]:
+    *_, earlier, last = ["", "", *map(str.lower, before)]
+    return [last, f"…{last[-3:]}", f"{last[-2:]}…", f"{earlier} …"]
