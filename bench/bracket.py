@@ -66,7 +66,7 @@ def _llama_cpp(setup: Setup, adapter: Adapter) -> Iterator[Row]:
     try:
         if Placement.choose(setup.device).device.type != "cpu":
             raise Missing("it is run only on a CPU")
-        for kind in ("BF16", "F32"):
+        for kind in ("BF16", "Q8_0"):
             with llama_cpp(adapter, kind, CLIENTS) as parse:
                 alone.append(median_ms(lambda s: parse([s]), gold[:3]))
                 many.append(

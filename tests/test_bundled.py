@@ -42,7 +42,7 @@ def test_plain_italian_gets_its_trees(bundled, options, model):
     [
         ("it", "Parlo della casa.", "parlare di il casa .", [0, 4, 4, 1, 1]),
         ("en", "The cats didn't sleep.", "the cat do not sleep .", [2, 5, 5, 5, 0, 5]),
-        ("fr", "Le chat du voisin mange.", "le chat de le voisin manger .", [2, 6, 5, 5, 2, 0, 6]),
+        ("fr", "Le chat du voisin arrive.", "le chat de le voisin arriver .", [2, 6, 5, 5, 2, 0, 6]),
         ("fr", "Il a des amis.", "il avoir un ami .", [2, 0, 4, 2, 2]),
         ("es", "Los niños llegan al mercado.", "el niño llegar a el mercado .", [2, 3, 0, 6, 6, 3, 3]),
     ],

@@ -4,16 +4,15 @@ from typing import Any
 
 from ray import serve
 
-from fronda.api.app import App, create_app
-from fronda.api.server import prepare_process
+from fronda.api.app import App
+from fronda.api.server import start
 from fronda.settings import Settings
 
 
 @serve.ingress()
 class Replica:
     def __init__(self, settings: dict[str, Any]) -> None:
-        self._fronda = create_app(Settings.read(**settings))
-        prepare_process()
+        self._fronda = start(Settings.read(**settings))
 
     def __serve_build_asgi_app__(self) -> App:
         return self._fronda

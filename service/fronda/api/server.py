@@ -1,6 +1,5 @@
 """The app in uvicorn, with a shutdown that finishes what was accepted."""
 
-import gc
 import logging
 import signal
 import socket
@@ -11,6 +10,7 @@ import uvicorn
 
 from fronda.api.app import App, create_app
 from fronda.errors import InputError
+from fronda.process import starting
 from fronda.settings import Settings
 
 logger = logging.getLogger("fronda")
@@ -46,8 +46,7 @@ class _Server(uvicorn.Server):
 def serve(settings: Settings) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # uvicorn raises the signal again when it is done.
     with _bind(settings.host, settings.port) as listener:
-        app = create_app(settings)
-        prepare_process()
+        app = start(settings)
         listener.listen()
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         models = ", ".join(app.state.desk.parser.catalog.models)
@@ -55,17 +54,17 @@ def serve(settings: Settings) -> None:
         _Server(app, settings).run([listener])
 
 
-def prepare_process() -> None:
-    """What a process that does nothing but serve should do, once its models are loaded."""
-    gc.freeze()  # The libraries' objects live for ever, and a full collection of them pauses requests.
-    # The engine lets go of Python's lock at each tensor operation, and must soon have it back.
-    sys.setswitchinterval(0.0002)
+def start(settings: Settings | None = None) -> App:
+    """The app, in a process that does nothing but serve it."""
+    with starting():
+        app = create_app(settings)
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     for name, level in (("fronda", logging.INFO), ("uvicorn", logging.WARNING)):
         log = logging.getLogger(name)
         log.handlers, log.propagate = [handler], False
         log.setLevel(level)
+    return app
 
 
 def _bind(host: str, port: int) -> socket.socket:

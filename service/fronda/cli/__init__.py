@@ -8,6 +8,7 @@ import typer
 from typer import Option
 
 from fronda.cli.commands import Commands, Device, Dtype
+from fronda.process import starting
 
 app = Commands(help="Universal Dependencies trees from text. Each setting is also a FRONDA_* variable.")
 
@@ -90,11 +91,13 @@ def parse(
         with Remote(url) as remote:
             corpus.parse(files or [Path("-")], input, format, options | {"model": model}, remote.submit)
     else:
-        from fronda.model.folder import first_bundled
-        from fronda.parser import Parser
-        from fronda.settings import Settings
+        with starting():
+            from fronda.model.folder import first_bundled
+            from fronda.parser import Parser
+            from fronda.settings import Settings
 
-        # Loading the other one too would only slow the start.
-        only = first_bundled("bracket" if tokenizer == "model" else "pointer")
-        with Parser(model or Settings.read().model or only, device=device, dtype=dtype) as parser:
+            # Loading the other one too would only slow the start.
+            only = first_bundled("bracket" if tokenizer == "model" else "pointer")
+            parser = Parser(model or Settings.read().model or only, device=device, dtype=dtype)
+        with parser:
             corpus.parse(files or [Path("-")], input, format, options, partial(parser.submit, limited=False))

@@ -20,7 +20,7 @@ _PIECE = re.compile(r"\s*(?:\[(?P<word>[^\[\]]+)\]|\[\s*(?P<label>[^\[\]\s^][^\[
 
 
 def escape(form: str) -> str:
-    return _TO_ESCAPE.sub(lambda match: _ESCAPES[match[0]], form)
+    return form if form.isalnum() else _TO_ESCAPE.sub(lambda match: _ESCAPES[match[0]], form)
 
 
 def unescape(leaf: str) -> str:
