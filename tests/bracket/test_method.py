@@ -10,7 +10,6 @@ from transformers import AutoTokenizer
 from fronda import Parser
 from fronda.bracket import job as jobs
 from fronda.bracket import prompt as prompts
-from fronda.bracket.beams import MEMORY
 from fronda.bracket.grammar import START, Grammar, Spelling
 from fronda.bracket.lattice import Lattice
 from fronda.bracket.vocabulary import Vocabulary
@@ -76,11 +75,11 @@ class Naive:
                     candidates += [forced(score + s, [*tokens, token], after) for (token, after), s in steps]
                 else:
                     candidates.append((score, tokens, state))
-            by_future = {}
+            by_text = {}
             for beam in sorted(candidates, key=lambda beam: -beam[0]):
-                by_future.setdefault((beam[2], self.vocabulary.spell(beam[1])[-MEMORY:]), beam)
-            best = next(iter(by_future.values()))[0]
-            beams = [beam for beam in by_future.values() if beam[0] >= best - jobs.MARGIN][:width]
+                by_text.setdefault(self.vocabulary.spell(beam[1]), beam)
+            best = next(iter(by_text.values()))[0]
+            beams = [beam for beam in by_text.values() if beam[0] >= best - jobs.MARGIN][:width]
         return beams[0][0], brackets.read(self.vocabulary.spell(beams[0][1]).decode())[1]
 
 

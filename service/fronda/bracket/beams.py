@@ -11,15 +11,12 @@ from operator import itemgetter
 from fronda.bracket import habits
 from fronda.bracket.grammar import START, Grammar, State
 
-MEMORY = 32
-"""Beams in one state of the grammar are merged when this many of their last bytes agree."""
 _WORTH_READING = 0.5  # the least chance that the search takes all the guesses up to a beam
 
 
 @dataclass(slots=True, eq=False)
 class Beam:
     text: bytes
-    state: State
     progress: int
     moves: dict[int, State]
     """The tokens to choose from. There are none once the tree is finished."""
@@ -80,19 +77,15 @@ class Search:
         for beam in due:
             candidates += [(beam.score + s, beam, token) for token, s in zip(beam.moves, beam.scores or ())]
         candidates.sort(key=itemgetter(0), reverse=True)
-        kept: dict[object, Beam] = {}
+        kept: dict[bytes, Beam] = {}  # Two splits of one text into tokens are one beam.
         for score, beam, token in candidates:
             if len(kept) == self._width or score < candidates[0][0] - self._margin:
                 break
             if token is not None:
                 beam = beam.guess if beam.guess and beam.guess.fresh[0] == token else self._child(beam, token)
                 beam.score = score
-            kept.setdefault(self._future(beam), beam)
+            kept.setdefault(beam.text, beam)
         self.beams = list(kept.values())
-
-    def _future(self, beam: Beam) -> object:
-        """Of beams that will go on alike, only the best can win. Two splits of one text are always one beam."""
-        return (beam.state, beam.text[-MEMORY:]) if self._wanted == 1 else beam.text
 
     def _guess(self, beam: Beam) -> None:
         chance = 1.0
@@ -118,6 +111,4 @@ class Search:
             token, state = next(iter(moves.items()))
             fresh.append(token)
             moves = grammar.moves(state)
-        return Beam(
-            text + grammar.vocabulary.spell(fresh), state, grammar.progress(state), moves, fresh, recent
-        )
+        return Beam(text + grammar.vocabulary.spell(fresh), grammar.progress(state), moves, fresh, recent)

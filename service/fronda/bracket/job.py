@@ -15,7 +15,7 @@ from fronda.model.cache import Cache
 from fronda.ud import brackets
 from fronda.ud.sentence import Alternative, Sentence
 
-MARGIN = 3.0
+MARGIN = 4.0
 """How far behind the best, in nats, a beam is still followed."""
 _DIVERGENCE = 96  # Slots set aside for each further beam. If beams differ by more, the worst are dropped.
 
