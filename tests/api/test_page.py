@@ -92,5 +92,5 @@ def test_it_asks_for_the_key_and_then_an_example_works(page, keyed_server):
         page.get_by_label("API key").fill(key)
         page.keyboard.press("Enter")
         expect(page.locator("#error")).to_have_text("That API key is wrong." if key == "wrong" else "")
-    page.get_by_role("button", name="Il cane della vicina").click()
+    page.get_by_role("button", name="Il treno della notte").click()
     expect(page.locator("article")).to_have_count(2)

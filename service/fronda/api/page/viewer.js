@@ -1,11 +1,11 @@
 "use strict";
 
 const EXAMPLES = [
-  ["it", "Il cane della vicina abbaia. Nessuno dorme."],
+  ["it", "Il treno della notte parte domani. Nessuno dorme."],
   ["it", "Vorrei dirglielo prima che parta dall’isola."],
   ["en", "She saw the man with a telescope."],
-  ["fr", "Le chat du voisin dort au soleil."],
-  ["es", "Mañana iremos al mercado del pueblo."],
+  ["fr", "Nous avons parlé du projet au directeur."],
+  ["es", "Los niños llegaron al mercado del pueblo."],
 ];
 const FILES = { svg: "trees.svg", conllu: "trees.conllu", bracket: "trees.txt", json: "trees.json" };
 const PAGE = 30; // sentences drawn at a time
