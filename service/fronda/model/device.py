@@ -8,8 +8,8 @@ import torch
 from fronda.errors import ModelError
 
 # oneDNN keeps a kernel for each shape of product. Steps have ever new shapes, and 1,024 kernels take much memory.
-os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "512")
-os.environ.setdefault("LRU_CACHE_CAPACITY", "512")
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "256")
 
 
 def has_bfloat16() -> bool:
