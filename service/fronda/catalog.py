@@ -11,6 +11,7 @@ from fronda.model.cache import Cache
 from fronda.model.device import Placement
 from fronda.model.failure import explained
 from fronda.model.folder import BUNDLED_MODELS, Adapter
+from fronda.model.heap import reuse_freed_memory
 from fronda.model.manifest import Manifest
 from fronda.model.network import Bases, Network
 from fronda.pointer.lemmas import common_words
@@ -70,6 +71,7 @@ class Catalog:
                     settings.max_request_words or _MAX_REQUEST_WORDS[adapter.manifest.method],
                 )
         self._detector = detector.result()
+        reuse_freed_memory()
 
     def choose(self, request: Request, sample: str) -> tuple[Model, str | None]:
         """The model and the language for a request, given a `sample` of its text."""

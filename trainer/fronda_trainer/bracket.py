@@ -17,6 +17,7 @@ from fronda.bracket.vocabulary import Vocabulary
 from fronda.errors import InputError
 from fronda.model.folder import HABITS
 from fronda.model.loading import load_tokenizer
+from fronda.model.products import ROWS, rounded
 from fronda.text.standin import stand_in
 from fronda.ud import tree
 from fronda.ud.sentence import Sentence
@@ -102,7 +103,7 @@ def collate(examples: Sequence[Example]) -> tuple[torch.Tensor, torch.Tensor]:
 
     Padding is on the right, where causal attention never looks, so there is no mask.
     """
-    width = -(-(max(example.length for example in examples) - 1) // 8) * 8  # Few shapes, few kernels.
+    width = rounded(max(example.length for example in examples) - 1, ROWS)
     ids = torch.zeros(len(examples), width, dtype=torch.long)
     labels = torch.full_like(ids, IGNORE)
     for row, ((question,), answer) in enumerate(examples):

@@ -2,16 +2,18 @@
 
 Beams are compared at the same word: only those furthest behind are extended, while the others wait.
 Where one token is allowed it is appended at once, unscored, and read with the next forward pass.
+
+When one tree is wanted, a single beam goes first. Scores only ever fall, so the full search can then drop
+whatever falls below that tree, and it reuses what the single beam has read.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from math import inf
 from operator import itemgetter
 
 from fronda.bracket import habits
 from fronda.bracket.grammar import START, Grammar, State
-
-_WORTH_READING = 0.5  # the least chance that the search takes all the guesses up to a beam
 
 
 @dataclass(slots=True, eq=False)
@@ -23,8 +25,8 @@ class Beam:
     fresh: list[int]
     """The tokens that it has beyond its parent's."""
     recent: habits.Recent
-    slots: list[int] = field(default_factory=list)
-    """Where the cache holds its tokens, from the prompt on; its parent's only, until it is read."""
+    slots: int = 0
+    """A bit for each of the job's slots that holds one of its tokens; its parent's only, until it is read."""
     score: float = 0.0
     scores: Sequence[float] | None = None
     """The log-probability of each move, once the model has read the beam."""
@@ -51,20 +53,28 @@ class Search:
         """Find the `wanted` best trees, and drop beams whose score is over `margin` behind the best."""
         self._grammar, self._habits = grammar, usual
         self._width, self._wanted, self._margin = width, wanted, margin
-        self.beams = [self._follow(b"", START, [], ())]
+        self._root = self._follow(b"", START, [], ())
+        self._root.fresh[:0] = prompt
+        self._is_scouting = wanted == 1 < width
+        self._to_beat = -inf
+        self.beams = [self._root]
         """The best first."""
-        self.beams[0].fresh[:0] = prompt
 
-    def advance(self) -> list[Beam]:
-        """Go on as far as the known scores allow. Returns the beams to read next; none at the end."""
-        while any(beam.moves for beam in self.beams[: self._wanted]):  # Scores only ever fall.
+    def advance(self, least_chance: float) -> list[Beam]:
+        """Go on as far as the known scores allow. Returns the beams to read next; none at the end.
+
+        Each comes with the guesses that have `least_chance` of all being taken.
+        """
+        while any(beam.moves for beam in self.beams[: self._wanted]):
             behind = min(beam.progress for beam in self.beams if beam.moves)
             due = [beam for beam in self.beams if beam.moves and beam.progress == behind]
             if unread := [beam for beam in due if beam.scores is None]:
                 for beam in unread:
-                    self._guess(beam)
+                    self._guess(beam, least_chance)
                 return unread
             self._extend(due)
+            if self._is_scouting and not self.beams[0].moves:
+                self._is_scouting, self._to_beat, self.beams = False, self.beams[0].score, [self._root]
         return []
 
     def trees(self) -> Iterator[tuple[float, str]]:
@@ -77,21 +87,25 @@ class Search:
         for beam in due:
             candidates += [(beam.score + s, beam, token) for token, s in zip(beam.moves, beam.scores or ())]
         candidates.sort(key=itemgetter(0), reverse=True)
+        width = 1 if self._is_scouting else self._width
+        least = max(candidates[0][0] - self._margin, self._to_beat)
         kept: dict[bytes, Beam] = {}  # Two splits of one text into tokens are one beam.
         for score, beam, token in candidates:
-            if len(kept) == self._width or score < candidates[0][0] - self._margin:
+            if len(kept) == width or score < least:
                 break
             if token is not None:
                 beam = beam.guess if beam.guess and beam.guess.fresh[0] == token else self._child(beam, token)
                 beam.score = score
             kept.setdefault(beam.text, beam)
-        self.beams = list(kept.values())
+        self.beams = list(kept.values()) or [self._root.path()[-1]]
+        if self._is_scouting:
+            due[0].guess = self.beams[0]
 
-    def _guess(self, beam: Beam) -> None:
+    def _guess(self, beam: Beam, least_chance: float) -> None:
         chance = 1.0
         while True:
             token, share = habits.guess(self._habits, self._grammar, beam.progress, beam.moves, beam.recent)
-            if (chance := chance * share) < _WORTH_READING or not (child := self._child(beam, token)).moves:
+            if (chance := chance * share) < least_chance or not (child := self._child(beam, token)).moves:
                 return
             beam.guess = child
             beam = child

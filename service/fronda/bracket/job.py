@@ -1,7 +1,10 @@
 """One sentence on its way through the bracket method: its search, and its slots in the cache."""
 
 from collections.abc import Sequence
-from itertools import chain, count
+from functools import reduce
+from itertools import chain
+from operator import or_
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,13 +14,22 @@ from fronda.bracket.habits import Habits
 from fronda.bracket.lattice import Lattice
 from fronda.engine.method import Task
 from fronda.model.attention import View
-from fronda.model.cache import Cache
+from fronda.model.cache import PAGE, Cache
+from fronda.model.products import rounded
 from fronda.ud import brackets
 from fronda.ud.sentence import Alternative, Sentence
 
 MARGIN = 4.0
 """How far behind the best, in nats, a beam is still followed."""
 _DIVERGENCE = 96  # Slots set aside for each further beam. If beams differ by more, the worst are dropped.
+_USUAL_COMPANY = 16
+
+
+class Output(NamedTuple):
+    scores: Sequence[Sequence[float]]
+    """For each due beam, the log-probability of each move."""
+    company: int
+    """How many sentences the step had."""
 
 
 class BracketJob:
@@ -27,60 +39,68 @@ class BracketJob:
         width, margin = max(task.beam_size, task.n_best), MARGIN if task.n_best == 1 else np.inf
         self._lattice, self._cache, self._wanted = lattice, cache, task.n_best
         self._search = Search(grammar, habits, prompt, width, task.n_best, margin)
-        self._held = set[int]()
-        self._paths = list[list[Beam]]()
+        self._pages = list[int]()
+        self._pasts = list[int]()
         self.due = list[Beam]()
         """The beams that the next step reads: each path's first, and then its guesses."""
-        self.tokens = 0
-        self.memory = len(prompt) + grammar.most_tokens + (width - 1) * min(grammar.most_tokens, _DIVERGENCE)
+        self.slots = list[int]()
+        """Where the cache is to hold their fresh tokens."""
+        most = len(prompt) + grammar.most_tokens + (width - 1) * min(grammar.most_tokens, _DIVERGENCE)
+        self.memory = rounded(most, PAGE)
+
+    @property
+    def tokens(self) -> int:
+        return len(self.slots)
 
     def start(self) -> None:
-        self._plan()
+        self._plan(_USUAL_COMPANY)
         if not self.due:  # A sentence with only one tree has no choice to make, but every job takes a step.
-            self._lodge([self._search.beams], set())
+            self._lodge([self._search.beams], 0)
 
     def view(self) -> View:
-        """The fresh tokens of each path see that path's own past. A shared prefix is gathered once."""
-        keys = dict.fromkeys(chain.from_iterable(path[-1].slots for path in self._paths))
-        columns, row = dict(zip(keys, count())), 0
-        visible = np.zeros((self.tokens, len(keys)), bool)
-        for path in self._paths:
-            fresh, own = _fresh(path), [columns[slot] for slot in path[-1].slots]
-            visible[row : row + fresh, own] = np.tri(fresh, len(own), len(own) - fresh, bool)
-            row += fresh
-        return View(np.fromiter(keys, np.int64), visible)
+        """Each fresh token sees its own past. What beams share is gathered once."""
+        data = b"".join(past.to_bytes(len(self._pages) * PAGE // 8, "little") for past in self._pasts)
+        bits = np.frombuffer(data, np.uint8).reshape(self.tokens, len(self._pages), -1)
+        seen = bits.any((0, 2))
+        visible = np.unpackbits(bits[:, seen].reshape(self.tokens, -1), axis=1, bitorder="little")
+        return View(np.array(self._pages)[seen], visible.view(bool))
 
-    def advance(self, output: Sequence[Sequence[float]]) -> Sentence | None:
-        for beam, scores in zip(self.due, output, strict=True):
+    def advance(self, output: Output) -> Sentence | None:
+        for beam, scores in zip(self.due, output.scores, strict=True):
             beam.scores = scores
-        self._plan()
+        self._plan(output.company)
         return None if self.due else self._result()
 
     def release(self) -> None:
-        self._cache.give_back(self._held)
-        self._held = set()
+        self._cache.give_back(self._pages)
+        self._pages = []
 
-    def _plan(self) -> None:
+    def _plan(self, company: int) -> None:
         """Find what to read next, within the job's share of the cache."""
+        # In a nearly empty step, a wrong guess costs little and one more step costs much.
+        least_chance = 0.7 * (company + 1) / (company + 6)
         while True:
-            paths = [beam.path() for beam in self._search.advance()]
-            live = [beam for beam in self._search.beams if beam.moves]
-            needed = set[int]().union(*(beam.path()[-1].slots for beam in live))
-            if len(needed) + sum(map(_fresh, paths)) <= self.memory:
-                return self._lodge(paths, needed)
+            paths = [beam.path() for beam in self._search.advance(least_chance)]
+            held = reduce(or_, (beam.path()[-1].slots for beam in self._search.beams if beam.moves), 0)
+            if held.bit_count() + sum(len(beam.fresh) for path in paths for beam in path) <= self.memory:
+                return self._lodge(paths, held)
             self._search.beams.pop()
 
-    def _lodge(self, paths: list[list[Beam]], needed: set[int]) -> None:
-        """Return the slots that are not `needed` any more, and take some for the fresh tokens of `paths`."""
-        self._cache.give_back(self._held - needed)
-        self._held = needed
+    def _lodge(self, paths: list[list[Beam]], held: int) -> None:
+        """Give each fresh token of `paths` the first of the job's slots that is not `held`."""
+        self.due, self.slots, self._pasts = list(chain.from_iterable(paths)), [], []
         for path in paths:
-            slots = path[0].slots
+            past = path[0].slots
             for beam in path:
-                self._held.update(taken := self._cache.take(len(beam.fresh)))
-                beam.slots = slots = slots + taken
-        self._paths, self.due = paths, list(chain.from_iterable(paths))
-        self.tokens = _fresh(self.due)
+                for _ in beam.fresh:
+                    bit = ~held & (held + 1)
+                    held, past = held | bit, past | bit
+                    page, offset = divmod(bit.bit_length() - 1, PAGE)
+                    if page == len(self._pages):
+                        self._pages.append(self._cache.take())
+                    self.slots.append(self._pages[page] * PAGE + offset)
+                    self._pasts.append(past)
+                beam.slots = past
 
     def _result(self) -> Sentence:
         found: dict[object, Sentence] = {}  # Two ways to mark crossing arcs can be one tree.
@@ -93,7 +113,3 @@ class BracketJob:
         best, *others = found.values()
         best.alternatives = [Alternative(other.score or 0.0, other.words, other.tokens) for other in others]
         return best
-
-
-def _fresh(beams: list[Beam]) -> int:
-    return sum(len(beam.fresh) for beam in beams)

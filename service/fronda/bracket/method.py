@@ -9,12 +9,12 @@ import torch
 from fronda.bracket import prompt as prompts
 from fronda.bracket.beams import Beam
 from fronda.bracket.grammar import Grammar, Spelling
-from fronda.bracket.job import BracketJob
+from fronda.bracket.job import BracketJob, Output
 from fronda.bracket.lattice import Lattice, RawLattice
 from fronda.bracket.vocabulary import Vocabulary
 from fronda.engine.method import Task
 from fronda.errors import SentenceTooLong
-from fronda.model.attention import Packing, row
+from fronda.model.attention import Packing
 from fronda.model.cache import Cache
 from fronda.model.folder import HABITS, Adapter
 from fronda.model.loading import load_tokenizer
@@ -60,19 +60,18 @@ class BracketMethod:
         return job
 
     @torch.inference_mode()
-    def forward(self, jobs: Sequence[BracketJob]) -> list[list[list[float]]]:
-        """For each job and each of its due beams, the log-probability of each move."""
+    def forward(self, jobs: Sequence[BracketJob]) -> list[Output]:
         beams = [beam for job in jobs for beam in job.due]
-        tokens, positions, slots, ends = list[int](), list[int](), list[int](), list[int]()
+        slots = [slot for job in jobs for slot in job.slots]
+        tokens, positions, ends = list[int](), list[int](), list[int]()
         for beam in beams:
-            read = len(beam.slots) - len(beam.fresh)
+            length = beam.slots.bit_count()
             tokens += beam.fresh
-            positions += range(read, len(beam.slots))
-            slots += beam.slots[read:]
+            positions += range(length - len(beam.fresh), length)
             ends.append(len(tokens) - 1)
         packing = Packing([job.view() for job in jobs], self._network.body, self._cache, slots)
-        scores = iter(self._scores(self._network.run(row(tokens, positions, packing))[ends], beams))
-        return [[next(scores) for _ in job.due] for job in jobs]
+        scores = iter(self._scores(self._network.run(packing.row(tokens, positions))[ends], beams))
+        return [Output([next(scores) for _ in job.due], len(jobs)) for job in jobs]
 
     def probe(self) -> None:
         self._network.probe()

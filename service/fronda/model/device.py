@@ -12,7 +12,7 @@ os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
 os.environ.setdefault("LRU_CACHE_CAPACITY", "256")
 
 
-def has_bfloat16() -> bool:
+def _has_bfloat16() -> bool:
     """Whether the CPU has instructions for it."""
     return _has("avx512_bf16", "amx_bf16")
 
@@ -30,6 +30,16 @@ class Placement:
     int8: bool = False
     """Whether a model that allows it multiplies in 8 bits."""
 
+    @property
+    def has_fast_products(self) -> bool:
+        """Whether it is a CPU that oneDNN has kernels for, in this type."""
+        kernels = {torch.bfloat16: _has_bfloat16(), torch.float32: _has("avx2")}
+        return (
+            self.device.type == "cpu"
+            and torch.backends.mkldnn.is_available()
+            and kernels.get(self.dtype, False)
+        )
+
     @classmethod
     def choose(cls, device: str = "auto", dtype: str = "auto") -> "Placement":
         if device == "auto":
@@ -43,5 +53,5 @@ class Placement:
         if dtype == "auto" and kind == "cuda":
             dtype = "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
         elif dtype == "auto":
-            dtype = "bfloat16" if has_bfloat16() else "float32"
+            dtype = "bfloat16" if _has_bfloat16() else "float32"
         return cls(torch.device(device), getattr(torch, dtype), packed=kind == "cuda", int8=int8)

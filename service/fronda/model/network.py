@@ -5,11 +5,13 @@ from typing import Any
 
 import torch
 
+from fronda.model import llama, xlmr
 from fronda.model.attention import IMPLEMENTATION
-from fronda.model.device import Placement, has_bfloat16
+from fronda.model.device import Placement
 from fronda.model.folder import Adapter
 from fronda.model.loading import add_adapter, load_base
-from fronda.model.products import fuse
+
+_FUSE = {"llama": llama.fuse, "xlm-roberta": xlmr.fuse}
 
 Bases = dict[object, Any]
 """The bases that are loaded on a GPU, for adapters to share."""
@@ -37,11 +39,8 @@ class Network:
                 base.set_output_embeddings(self._head_layer)
             with warnings.catch_warnings(action="ignore"):
                 model.merge_and_unload()
-            in_8_bits = placement.int8 and manifest.int8
-            if in_8_bits or (
-                placement.dtype == torch.bfloat16 and has_bfloat16() and base.device.type == "cpu"
-            ):
-                fuse(self.body, in_8_bits)
+            if placement.has_fast_products:
+                _FUSE[base.config.model_type](self.body, placement.int8 and manifest.int8)
             for weight in base.parameters():  # One weight that is left in the file keeps all of it resident.
                 weight.data = weight.data.clone()
         model.eval()

@@ -1,73 +1,63 @@
-"""Faster linear layers for a CPU. The model around them stays Hugging Face's.
-
-Weights are stored in oneDNN's own layout, and the layers that read the same input become one product.
-"""
+"""Faster linear layers for a CPU: oneDNN's products, on weights that are stored in its own layout."""
 
 from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
-_SAME_INPUT = (("q_proj", "k_proj", "v_proj"), ("gate_proj", "up_proj"), ("query", "key", "value"))
+ROWS = 8
+"""Rows come in multiples of this, since each new shape costs oneDNN a millisecond to compile."""
 _USUAL_ROWS = 256
 _TOP = 126  # of an input in 8 bits. Rounding in bfloat16 can add one.
 
 Product = Callable[[Tensor], Tensor]
 
 
-def fuse(body: nn.Module, in_8_bits: bool) -> None:
-    for parent in list(body.modules()):
-        left = {name: layer for name, layer in parent.named_children() if isinstance(layer, nn.Linear)}
-        for names in [*_SAME_INPUT, *((name,) for name in left)]:
-            if left.keys() >= set(names):
-                layers, ready = [left.pop(name) for name in names], list[Tensor]()
-                weight = torch.cat([layer.weight for layer in layers])
-                bias = None if layers[0].bias is None else torch.cat([layer.bias for layer in layers])
-                product = (_in_8_bits if in_8_bits else _exact)(weight, bias)
-                setattr(parent, names[0], _First(product, [layer.out_features for layer in layers], ready))
-                for name in names[1:]:
-                    setattr(parent, name, _Later(ready))
+def rounded(count: int, unit: int) -> int:
+    return count + -count % unit
 
 
-def _exact(weight: Tensor, bias: Tensor | None) -> Product:
+def exact(weight: Tensor, bias: Tensor | None = None, then: str = "none") -> Product:
+    """`then` is oneDNN's name for a function that it applies to the result."""
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS)
-    return lambda hidden: torch.ops.mkldnn._linear_pointwise(hidden, packed, bias, "none", [], "")
+    return lambda hidden: torch.ops.mkldnn._linear_pointwise(hidden, packed, bias, then, [], "")
 
 
-def _in_8_bits(weight: Tensor, bias: Tensor | None) -> Product:
-    """Each row of the weights and each token has its own scale, so no token changes another's result."""
+def speed_up(module: nn.Module) -> None:
+    """For inference alone. A layer with no outputs has nothing to gain."""
+    for layer in module.modules():
+        if isinstance(layer, nn.Linear) and layer.out_features:
+            layer.forward = partial(_on_round_rows, exact(layer.weight, layer.bias))  # type: ignore[method-assign]
+
+
+def _on_round_rows(product: Product, rows: Tensor) -> Tensor:
+    return product(nn.functional.pad(rows, (0, 0, 0, -len(rows) % (4 * ROWS))))[: len(rows)]
+
+
+def to_bytes(scaled: Tensor) -> Tensor:
+    """From -128 to 127, which are overwritten, to 0 to 255, since only unsigned inputs are fast."""
+    return scaled.round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
+
+
+def of_bytes(weight: Tensor, dtype: torch.dtype, then: str = "none") -> Product:
+    """For inputs from `to_bytes`. Each row of the weights has its own scale."""
     scales = weight.abs().amax(1).float().clamp(min=1e-12) / 127
     codes = (weight / scales[:, None]).round().to(torch.int8)
     packed = torch.ops.onednn.qlinear_prepack(codes, [_USUAL_ROWS, weight.shape[1]])
     zero = torch.zeros(1, dtype=torch.long)
+    return lambda unsigned: torch.ops.onednn.qlinear_pointwise(
+        unsigned, 1.0, 128, packed, scales, zero, None, 1.0, 0, dtype, then, [], ""
+    )
+
+
+def scaled_by_token(weight: Tensor, bias: Tensor) -> Product:
+    """In 8 bits, for inputs of any size. Each token has its own scale, so none changes another's result."""
+    inner = of_bytes(weight, weight.dtype)
 
     def product(hidden: Tensor) -> Tensor:
         scale = hidden.abs().amax(-1, keepdim=True).div_(_TOP).clamp_(min=1e-12)
-        unsigned = (hidden / scale).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
-        result = torch.ops.onednn.qlinear_pointwise(
-            unsigned, 1.0, 128, packed, scales, zero, None, 1.0, 0, hidden.dtype, "none", [], ""
-        )
-        return result.mul_(scale) if bias is None else torch.addcmul(bias, result, scale, out=result)
+        result = inner(to_bytes(hidden / scale))
+        return torch.addcmul(bias, result, scale, out=result)
 
     return product
-
-
-class _First(nn.Module):
-    """It computes the results of the layers after it too, which the model then calls in order."""
-
-    def __init__(self, product: Product, widths: list[int], ready: list[Tensor]) -> None:
-        super().__init__()
-        self._product, self._widths, self._ready = product, widths, ready
-
-    def forward(self, hidden: Tensor) -> Tensor:
-        own, *self._ready[:] = self._product(hidden).split_with_sizes(self._widths, -1)
-        return own
-
-
-class _Later(nn.Module):
-    def __init__(self, ready: list[Tensor]) -> None:
-        super().__init__()
-        self._ready = ready
-
-    def forward(self, _hidden: Tensor) -> Tensor:
-        return self._ready.pop(0)

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from tokenizers import Tokenizer
 
-from fronda.model.attention import Packing, View, row
+from fronda.model.attention import Packing, View
 from fronda.model.hub import fetch_base
 from fronda.model.manifest import Manifest
 from fronda.text.standin import PLACEHOLDER, READ_LENGTH, stand_in
@@ -71,9 +71,8 @@ class Encoder:
                 views.append(View(np.arange(len(tokens), len(tokens) + size), np.ones((size, size), bool)))
                 tokens += window
                 positions += range(self._first_position, self._first_position + size)
-        return row(tokens, positions, Packing(views, body)), torch.from_numpy(np.concatenate(ends)).to(
-            body.device
-        )
+        row = Packing(views, body).row(tokens, positions)
+        return row, torch.from_numpy(np.concatenate(ends)).to(body.device)
 
     def _tokenize(self, form: str) -> list[int]:
         """As the word would stand after another. A space that is a token by itself is left out."""

@@ -8,6 +8,7 @@ import torch
 from safetensors.torch import load_file
 
 from fronda.engine.method import Task
+from fronda.model import products
 from fronda.model.folder import HEADS, Adapter
 from fronda.model.network import Network
 from fronda.pointer.constraints import allowed_arcs
@@ -32,6 +33,8 @@ class PointerMethod:
         self._heads = Heads(manifest, network.body.config.hidden_size)
         self._heads.load_state_dict(load_file(adapter.path / HEADS))
         self._heads.to(placement.device, placement.dtype).eval()
+        if placement.has_fast_products:
+            products.speed_up(self._heads)
         self._lemmatizers = {
             lang: Lemmatizer(adapter.lexicons.get(lang, {})) for lang in self._classes.follows
         }

@@ -1,0 +1,71 @@
+"""The layers that a CPU runs, against Hugging Face's own."""
+
+import copy
+
+import numpy as np
+import pytest
+import torch
+from transformers import AutoModel
+
+import fronda.model.llama
+import fronda.model.xlmr
+from fronda.model.attention import IMPLEMENTATION, Packing, View
+from fronda.model.device import Placement
+
+
+def fused_error(plain, dtype, in_8_bits):
+    """Over a row of three sentences, each of which `plain` reads alone."""
+    placement = Placement.choose("cpu", dtype)
+    if not placement.has_fast_products or (in_8_bits and not Placement.choose("cpu").int8):
+        pytest.skip("the CPU lacks the instructions")
+    is_llama = plain.config.model_type == "llama"
+    fused = copy.deepcopy(plain).to(placement.dtype)
+    fused.set_attn_implementation(IMPLEMENTATION)
+    (fronda.model.llama if is_llama else fronda.model.xlmr).fuse(fused, in_8_bits)
+    tokens, positions, views, expected = [], [], [], []
+    for length in (1, 37, 5):
+        ids, visible = torch.randint(5, 999, (1, length)), np.ones((length, length), bool)
+        views.append(View(len(tokens) + np.arange(length), np.tril(visible) if is_llama else visible))
+        tokens += ids[0].tolist()
+        positions += range(length) if is_llama else range(2, 2 + length)
+        expected.append(plain(input_ids=ids).last_hidden_state[0])
+    found = fused(**Packing(views, fused).row(tokens, positions)).last_hidden_state[0, : len(tokens)]
+    return (found - torch.cat(expected)).norm() / torch.cat(expected).norm()
+
+
+@torch.no_grad()
+def with_uneven_norms_and_biases(model):
+    torch.manual_seed(0)
+    for weight in model.parameters():
+        if weight.dim() == 1:
+            weight += 0.3 * torch.randn_like(weight)
+    return model.eval()
+
+
+@pytest.mark.parametrize("base", ["llama", "xlmr"])
+@pytest.mark.parametrize(
+    ("dtype", "in_8_bits", "tolerance"),
+    [("float32", False, 1e-4), ("bfloat16", False, 0.1), ("float32", True, 0.1), ("bfloat16", True, 0.12)],
+)
+@torch.inference_mode()
+def test_a_fused_model_computes_what_the_plain_one_does(request, base, dtype, in_8_bits, tolerance):
+    plain = with_uneven_norms_and_biases(AutoModel.from_pretrained(request.getfixturevalue(base)))
+    assert fused_error(plain, dtype, in_8_bits) < tolerance
+
+
+@torch.inference_mode()
+def test_8_bits_survive_a_dimension_that_is_far_larger_than_the_rest(llama):
+    plain = with_uneven_norms_and_biases(AutoModel.from_pretrained(llama))
+    plain.embed_tokens.weight[:, 7] = 3
+    assert fused_error(plain, "float32", True) < 0.1
+
+
+@pytest.mark.parametrize("change", [{"attention_bias": True}, {"mlp_bias": True}, {"hidden_act": "gelu"}])
+@torch.inference_mode()
+def test_an_unusual_llama_still_computes_its_own_function(llama, change):
+    plain = with_uneven_norms_and_biases(AutoModel.from_pretrained(llama, **change))
+    assert fused_error(plain, "float32", False) < 1e-4
+
+
+def test_a_type_that_is_asked_for_is_not_cut_to_8_bits():
+    assert not any(Placement.choose("cpu", dtype).int8 for dtype in ("float32", "bfloat16"))
