@@ -12,6 +12,7 @@ from fronda_trainer.treebank import Treebank
 
 CLIENTS = 64
 SPEED = "words/s"
+_ROUNDS = 3
 
 
 @dataclass
@@ -51,6 +52,12 @@ def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
 
 def median_ms(work: Callable[[Any], Any], inputs: Iterable[Any]) -> float:
     return 1000 * statistics.median(timed(work, item)[0] for item in inputs)
+
+
+def medians(one_round: Callable[[], Iterable[Row]]) -> list[Row]:
+    """Each row's median over rounds in which all take their turn, since a shared machine's speed drifts."""
+    rounds = [list(one_round()) for _ in range(_ROUNDS)]
+    return [sorted(rows, key=lambda row: row.value or 0)[_ROUNDS // 2] for rows in zip(*rounds, strict=True)]
 
 
 def words(sentences: Iterable[Sentence]) -> int:

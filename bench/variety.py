@@ -19,7 +19,7 @@ def measure(setup: Setup) -> Iterator[Row]:
     pointer, bracket = (Adapter.find(source) for source in (setup.pointer, setup.bracket))
     some, few = everything[::4], everything[::24]
     one = [form for sentence in everything for form in sentence.forms][:400]
-    copies = 240_000 // setup.treebank.words
+    copies, fits = 240_000 // setup.treebank.words, 20_000 // words(few)
     cases: dict[str, list[_Case]] = {
         pointer.name: [
             *(
@@ -45,6 +45,7 @@ def measure(setup: Setup) -> Iterator[Row]:
             ("the same, beam 4", words(few), _lists(few) | {"beam_size": 4}),
             ("the same, n_best 4", words(few), _lists(few) | {"n_best": 4}),
             ("ten times the input, beam 1", 10 * words(few), _lists(few * 10) | {"beam_size": 1}),
+            ("at the size limit, beam 1", fits * words(few), _lists(few * fits) | {"beam_size": 1}),
             ("the model tokenizes, beam 1", words(few), _text(few) | {"beam_size": 1, "tokenizer": "model"}),
             ("a 400-word sentence, beam 1", 400, {"sentences": [one], "beam_size": 1}),
         ],

@@ -6,8 +6,7 @@ data=$1
 out=service/fronda/bundled
 PATH="$PWD/.venv/bin:$PATH"
 
-# Memory that is given back to the system, and kernels that are built again, cost a tenth of a step.
-export MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=4000000000
+# Keep the kernels for every shape of batch.
 export ONEDNN_PRIMITIVE_CACHE_CAPACITY=8192 LRU_CACHE_CAPACITY=8192 OMP_NUM_THREADS=1
 
 fit() {

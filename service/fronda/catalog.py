@@ -71,7 +71,7 @@ class Catalog:
                     settings.max_request_words or _MAX_REQUEST_WORDS[adapter.manifest.method],
                 )
         self._detector = detector.result()
-        reuse_freed_memory()
+        reuse_freed_memory(64)
 
     def choose(self, request: Request, sample: str) -> tuple[Model, str | None]:
         """The model and the language for a request, given a `sample` of its text."""

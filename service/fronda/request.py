@@ -1,6 +1,6 @@
 """What a caller can ask for, over HTTP or in Python, and the checks that need no model."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -15,8 +15,8 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
+from fronda.choices import MAX_TREES, TokenizerName
 from fronda.errors import InputError
-from fronda.settings import MAX_TREES
 
 
 def _word(form: str) -> str:
@@ -59,7 +59,7 @@ class Request(BaseModel):
     lang: Name | None = Field(None, description="An ISO 639-1 code. By default it is detected.")
     beam_size: Trees | None = Field(None, description="Beams of a bracket model. By default, the server's.")
     n_best: Trees = Field(1, description="How many distinct trees to give for each sentence.")
-    tokenizer: Literal["segmenter", "model"] = Field(
+    tokenizer: TokenizerName = Field(
         "segmenter", description="With `model`, a bracket model finds the words of a raw sentence itself."
     )
     keep_heads: StrictBool = Field(

@@ -1,6 +1,6 @@
 """Every setting. Each is a `FRONDA_*` variable, an option of `fronda serve` and an argument of `Parser`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import (
     Field,
@@ -13,9 +13,8 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from fronda.choices import MAX_TREES, DtypeName
 from fronda.errors import InputError, first_problem
-
-MAX_TREES = 16
 
 
 class Settings(BaseSettings):
@@ -24,7 +23,7 @@ class Settings(BaseSettings):
     model: Annotated[list[str], NoDecode] = []
     beam_size: int = Field(4, ge=1, le=MAX_TREES)
     device: str = "auto"
-    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    dtype: DtypeName = "auto"
     cache_tokens: PositiveInt | None = None
     stuck_seconds: PositiveFloat = 120
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 import pytest
 import torch
-from transformers import AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from fronda import Parser
 from fronda.bracket import job as jobs
@@ -148,6 +148,17 @@ def test_habits_save_steps_and_change_no_tree(bracket, tmp_path):
     for guessed, plain in zip(*answers.values(), strict=True):
         assert (guessed.arcs, guessed.score) == (plain.arcs, pytest.approx(plain.score, abs=1e-3))
     assert steps[bracket.name] < 0.75 * steps["bare"]
+
+
+def test_a_lora_on_the_embeddings_leaves_a_tied_head_alone(tmp_path):
+    base = models.llama(tmp_path / "base", models.tokenizer_of("bracket-small"), tie_word_embeddings=True)
+    config = peft.LoraConfig(target_modules=["embed_tokens"], init_lora_weights=False, task_type="CAUSAL_LM")
+    model = peft.get_peft_model(AutoModelForCausalLM.from_pretrained(str(base)), config)
+    model.save_pretrained(tmp_path / "adapter", save_embedding_layers=False)
+    with Parser(tmp_path / "adapter", placement=FLOAT32) as parser:
+        (sentence,) = parser.parse(sentences=SENTENCES[1:2], beam_size=1)
+    score, arcs = Naive(tmp_path / "adapter").search(SENTENCES[1], 1)
+    assert (sentence.arcs, sentence.score) == (arcs, pytest.approx(score, abs=1e-2))
 
 
 def test_a_published_adapter_parses_text_in_both_modes(random_parser):

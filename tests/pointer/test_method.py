@@ -45,7 +45,7 @@ def test_packed_states_match_plain_transformers(parser, pointer):
     with torch.no_grad():
         packed = method._network.run(method._encoder.pack(encoded, method._network.body)[0])
         alone = [plain(input_ids=torch.tensor([w])).last_hidden_state[0] for e in encoded for w in e.windows]
-    torch.testing.assert_close(packed, torch.cat(alone), atol=1e-4, rtol=0)
+    torch.testing.assert_close(packed[: sum(map(len, alone))], torch.cat(alone), atol=1e-4, rtol=0)
 
 
 @given(

@@ -17,7 +17,7 @@ from fronda.bracket.vocabulary import Vocabulary
 from fronda.errors import InputError
 from fronda.model.folder import HABITS
 from fronda.model.loading import load_tokenizer
-from fronda.model.products import ROWS, rounded
+from fronda.model.shapes import ROWS, rounded
 from fronda.text.standin import stand_in
 from fronda.ud import tree
 from fronda.ud.sentence import Sentence
@@ -76,7 +76,9 @@ class BracketCourse:
 
     def loss(self, model: Any, examples: Sequence[Example]) -> torch.Tensor:
         ids, labels = (tensor.to(self._device) for tensor in collate(examples))
-        output = model(input_ids=ids, use_cache=False, logits_to_keep=1, output_hidden_states=True)
+        output = model(
+            input_ids=ids, use_cache=False, logits_to_keep=ids.new_empty(0), output_hidden_states=True
+        )
         scored = labels != IGNORE
         hidden, targets = output.hidden_states[-1][scored], labels[scored]  # [tokens of the trees, ...]
         if self._seen is None:

@@ -1,11 +1,12 @@
 """The `fronda-train` command."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
+from fronda.choices import MAX_TREES, TokenizerName
 from fronda.cli.commands import Commands, Device, Dtype
 from fronda.errors import InputError, reading
 from fronda_trainer.treebank import Treebank
@@ -99,10 +100,8 @@ def score(
     gold: Annotated[list[Path], typer.Argument(help="Treebanks in CoNLL-U.")],
     raw: Annotated[bool, typer.Option("--raw", help="Parse each sentence from its raw text.")] = False,
     text: Annotated[bool, typer.Option("--text", help="Parse each file as one running text.")] = False,
-    tokenizer: Annotated[
-        Literal["segmenter", "model"], typer.Option(help="Who finds the words.")
-    ] = "segmenter",
-    beam_size: Annotated[int | None, typer.Option(min=1, max=16)] = None,
+    tokenizer: Annotated[TokenizerName, typer.Option(help="Who finds the words.")] = "segmenter",
+    beam_size: Annotated[int | None, typer.Option(min=1, max=MAX_TREES)] = None,
     lang: Lang = None,
     device: Device = None,
     dtype: Dtype = None,

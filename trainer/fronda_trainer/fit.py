@@ -15,6 +15,7 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 from fronda.errors import InputError
 from fronda.model.device import Placement
 from fronda.model.failure import explained
+from fronda.model.heap import reuse_freed_memory
 from fronda.model.loading import add_adapter, load_base, peft
 from fronda_trainer import loop, saving
 from fronda_trainer.bracket import BracketCourse
@@ -45,7 +46,12 @@ def fit(run: Run, output: Output, placement: Placement, compiled: bool = False) 
         if isinstance(layer, GradientCheckpointingLayer):
             layer.compile(dynamic=True)
 
-    history = _train(run, course, model, arguments, Clock(run.recipe.training, run.max_minutes, output.work))
+    reuse_freed_memory(2000)
+    clock = Clock(run.recipe.training, run.max_minutes, output.work)
+    with peft.helpers.disable_input_dtype_casting(
+        model, arguments.bf16
+    ):  # Autocast would only cast them back.
+        history = _train(run, course, model, arguments, clock)
     is_first = arguments.process_index == 0
     if torch.distributed.is_initialized():
         gc.collect()  # If the trainer outlived the group, it would end it while holding Python's lock, and hang.

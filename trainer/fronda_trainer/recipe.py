@@ -18,10 +18,9 @@ from pydantic import (
 
 from fronda.errors import InputError, first_problem
 from fronda.model.folder import PEFT_CONFIG, Adapter
-from fronda.model.manifest import MethodName, Prompt, Quantization
+from fronda.model.manifest import Foundation
 
 BUILT_IN = Path(__file__).parent / "recipes"
-IN_MANIFEST = {"method", "base", "revision", "quantization", "layers", "int8", "prompt"}
 
 
 class _Section(BaseModel):
@@ -68,14 +67,7 @@ class Training(_Section):
         return next((weight for name, weight in self.weights.items() if treebank.startswith(name)), 1.0)
 
 
-class Recipe(_Section):
-    method: MethodName
-    base: str
-    revision: str | None = None
-    quantization: Quantization = "nf4"
-    layers: PositiveInt | None = None
-    int8: bool = False
-    prompt: Prompt | None = None
+class Recipe(Foundation, _Section):
     lora: Lora
     heads: Heads | None = None
     training: Training
@@ -109,7 +101,7 @@ class Recipe(_Section):
             if start.manifest.method != self.method:
                 raise InputError(f"{start.name} is a {start.manifest.method} model, and the recipe is not")
             lora = json.loads((start.path / PEFT_CONFIG).read_bytes())
-            changes = {name: getattr(start.manifest, name) for name in IN_MANIFEST}
+            changes = {name: getattr(start.manifest, name) for name in Foundation.model_fields}
             modules = lora["target_modules"]
             changes["lora"] = Lora(
                 rank=lora["r"],

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from fronda.model.folder import Adapter
-from fronda.model.manifest import Manifest
+from fronda.model.manifest import Foundation, Manifest
 from fronda.ud.sentence import Sentence
-from fronda_trainer.recipe import IN_MANIFEST, Recipe
+from fronda_trainer.recipe import Recipe
 from fronda_trainer.treebank import Treebank
 
 
@@ -30,7 +30,7 @@ class Run:
         """The labels and languages of an adapter to go on from stay, and stay first."""
         known = self.start.manifest if self.start else None
         return Manifest(
-            **self.recipe.model_dump(include=IN_MANIFEST),
+            **self.recipe.model_dump(include=set(Foundation.model_fields)),
             labels=list(dict.fromkeys([*(known.labels if known else ()), *sorted({"root", "dep", *labels})])),
             languages=list(
                 dict.fromkeys([*(known.languages if known else ()), *(t.lang for t in self.train)])

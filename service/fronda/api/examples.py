@@ -11,7 +11,10 @@ from fronda.ud.sentence import Sentence
 _ROWS = "1\tPiove\t_\t_\t_\t_\t_\t_\t_\tSpaceAfter=No\n2\t.\t_\t_\t_\t_\t_\t_\t_\t_\n"
 
 REQUESTS = {
-    "text": {"summary": "Running text", "value": {"text": "Il cane della vicina abbaia. Nessuno dorme."}},
+    "text": {
+        "summary": "Running text",
+        "value": {"text": "Il treno della sera parte alle otto. Nessuno dorme."},
+    },
     "sentences": {
         "summary": "A raw sentence and a list of words, with the two best trees",
         "value": {

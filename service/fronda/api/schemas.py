@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from fronda.model.manifest import MethodName
+
 
 class Problem(BaseModel):
     detail: str = Field(description="The cause, the item or line, and any limit that was passed.")
@@ -53,7 +55,7 @@ class Document(BaseModel):
 
 class Model(BaseModel):
     name: str
-    method: Literal["bracket", "pointer"]
+    method: MethodName
     base: str
     languages: list[str] = Field(description="Empty if the adapter does not say; then any is accepted.")
     max_words: int = Field(description="In one sentence.")

@@ -77,6 +77,10 @@ class Search:
                 self._is_scouting, self._to_beat, self.beams = False, self.beams[0].score, [self._root]
         return []
 
+    def drop_worst(self) -> None:
+        """Of the beams that still hold slots."""
+        self.beams.remove([beam for beam in self.beams if beam.moves][-1])
+
     def trees(self) -> Iterator[tuple[float, str]]:
         return ((beam.score, beam.text.decode()) for beam in self.beams if not beam.moves)
 
@@ -102,7 +106,7 @@ class Search:
             due[0].guess = self.beams[0]
 
     def _guess(self, beam: Beam, least_chance: float) -> None:
-        chance = 1.0
+        chance, beam.guess = 1.0, None
         while True:
             token, share = habits.guess(self._habits, self._grammar, beam.progress, beam.moves, beam.recent)
             if (chance := chance * share) < least_chance or not (child := self._child(beam, token)).moves:

@@ -15,7 +15,7 @@ from fronda.bracket.lattice import Lattice
 from fronda.engine.method import Task
 from fronda.model.attention import View
 from fronda.model.cache import PAGE, Cache
-from fronda.model.products import rounded
+from fronda.model.shapes import rounded
 from fronda.ud import brackets
 from fronda.ud.sentence import Alternative, Sentence
 
@@ -23,6 +23,10 @@ MARGIN = 4.0
 """How far behind the best, in nats, a beam is still followed."""
 _DIVERGENCE = 96  # Slots set aside for each further beam. If beams differ by more, the worst are dropped.
 _USUAL_COMPANY = 16
+
+
+def width_for(beam_size: int, n_best: int) -> int:
+    return max(beam_size, n_best)
 
 
 class Output(NamedTuple):
@@ -36,7 +40,7 @@ class BracketJob:
     def __init__(
         self, task: Task, lattice: Lattice, grammar: Grammar, habits: Habits, prompt: list[int], cache: Cache
     ) -> None:
-        width, margin = max(task.beam_size, task.n_best), MARGIN if task.n_best == 1 else np.inf
+        width, margin = width_for(task.beam_size, task.n_best), MARGIN if task.n_best == 1 else np.inf
         self._lattice, self._cache, self._wanted = lattice, cache, task.n_best
         self._search = Search(grammar, habits, prompt, width, task.n_best, margin)
         self._pages = list[int]()
@@ -84,7 +88,10 @@ class BracketJob:
             held = reduce(or_, (beam.path()[-1].slots for beam in self._search.beams if beam.moves), 0)
             if held.bit_count() + sum(len(beam.fresh) for path in paths for beam in path) <= self.memory:
                 return self._lodge(paths, held)
-            self._search.beams.pop()
+            if least_chance < np.inf:  # Guesses give way first, so that they change no tree.
+                least_chance = np.inf
+            else:
+                self._search.drop_worst()
 
     def _lodge(self, paths: list[list[Beam]], held: int) -> None:
         """Give each fresh token of `paths` the first of the job's slots that is not `held`."""

@@ -9,7 +9,7 @@ import torch
 from fronda.bracket import prompt as prompts
 from fronda.bracket.beams import Beam
 from fronda.bracket.grammar import Grammar, Spelling
-from fronda.bracket.job import BracketJob, Output
+from fronda.bracket.job import BracketJob, Output, width_for
 from fronda.bracket.lattice import Lattice, RawLattice
 from fronda.bracket.vocabulary import Vocabulary
 from fronda.engine.method import Task
@@ -40,7 +40,7 @@ class BracketMethod:
         return self._cache.used
 
     def trees(self, beam_size: int, n_best: int) -> int:
-        return max(beam_size, n_best)
+        return width_for(beam_size, n_best)
 
     def prepare(self, task: Task) -> BracketJob:
         prompt = self._vocabulary.encode(prompts.question(self._prompt, task.sentence, task.raw))

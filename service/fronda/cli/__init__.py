@@ -7,13 +7,15 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
+from fronda.choices import MAX_TREES, TokenizerName
 from fronda.cli.commands import Commands, Device, Dtype
 from fronda.process import starting
+from fronda.ud.formats import Format
 
 app = Commands(help="Universal Dependencies trees from text. Each setting is also a FRONDA_* variable.")
 
 _MODEL = "A bundled model's name, an adapter folder or a hub id."
-BeamSize = Annotated[int | None, Option(help="Beams of a bracket model, 1 to 16.  [default: 4]")]
+BeamSize = Annotated[int | None, Option(help=f"Beams of a bracket model, 1 to {MAX_TREES}.  [default: 4]")]
 
 
 @app.command()
@@ -64,13 +66,13 @@ def parse(
             help="Running text, a sentence a line, or CoNLL-U.  [default: conllu for *.conllu, or else text]"
         ),
     ] = None,
-    format: Literal["conllu", "json", "bracket", "svg"] = "conllu",
+    format: Format = "conllu",
     model: Annotated[str | None, Option(help=f"{_MODEL} With --url, a model that is loaded there.")] = None,
     lang: Annotated[str | None, Option(help="An ISO 639-1 code.  [default: detected for each file]")] = None,
     url: Annotated[str | None, Option(envvar="FRONDA_URL", help="Use the service that runs there.")] = None,
     beam_size: BeamSize = None,
     n_best: Annotated[int, Option(help="Trees for each sentence, in the json format.")] = 1,
-    tokenizer: Annotated[Literal["segmenter", "model"], Option(help="Who finds the words.")] = "segmenter",
+    tokenizer: Annotated[TokenizerName, Option(help="Who finds the words.")] = "segmenter",
     keep_heads: Annotated[bool, Option("--keep-heads", help="Keep the heads that the CoNLL-U has.")] = False,
     device: Device = None,
     dtype: Dtype = None,

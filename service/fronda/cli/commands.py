@@ -1,15 +1,16 @@
 """What both commands share: how they look, and how an error becomes one line and an exit code."""
 
 import sys
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
+from fronda.choices import DtypeName
 from fronda.errors import FrondaError
 
 Device = Annotated[str | None, typer.Option(help="auto, cpu, cuda or cuda:N.  [default: auto]")]
 Dtype = Annotated[
-    Literal["auto", "float32", "bfloat16", "float16"] | None,
+    DtypeName | None,
     typer.Option(help="The type to compute in.  [default: the fastest that the device has]"),
 ]
 

@@ -14,12 +14,12 @@ from torch import Tensor
 from transformers import AttentionInterface
 
 from fronda.model.cache import PAGE, Cache
-from fronda.model.products import ROWS, rounded
+from fronda.model.shapes import ROWS, rounded
 
 IMPLEMENTATION = "fronda_packed"
 
 # In pairs of a query and a key: the cost of one more batch, and of gathering one key.
-_BATCH_COST = 8000
+_BATCH_COST = 12_000
 _KEY_COST = 4
 
 
@@ -82,20 +82,18 @@ class Packing:
         for q, kv, mask in zip(asking, asked, self._masks):
             shape = mask.shape[0], self._key_heads, -1, size
             k, v = kv.view(2, *shape).unbind()
-            results.append(self._product(q.view(shape), k, v, mask, scale).reshape(-1, size))
+            results.append(_product(q.view(shape), k, v, mask, scale).reshape(-1, size))
         return torch.cat(results).index_select(0, self._back).view(-1, self._heads, size)
-
-    def _product(self, q: Tensor, k: Tensor, v: Tensor, mask: Tensor, scale: float) -> Tensor:
-        """Each is [sentences, key heads, queries or keys, head size].
-
-        A CPU's fused kernel is slow backward, and when few queries meet many keys.
-        """
-        if q.is_cpu and q.dtype != torch.float16 and (self._cache or q.requires_grad):
-            return torch.add(mask, q @ k.mT, alpha=scale).softmax(-1).to(v.dtype) @ v
-        return F.scaled_dot_product_attention(q, k, v, mask, scale=scale)
 
     def _index(self, arrays: Sequence[np.ndarray]) -> Tensor:
         return torch.from_numpy(np.concatenate(arrays, axis=None)).to(self._device)
+
+
+def _product(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, scale: float) -> Tensor:
+    """Each is [sentences, key heads, queries or keys, head size]."""
+    if q.is_cpu and q.dtype != torch.float16:  # There the fused kernel takes over twice as long.
+        return torch.add(mask, q @ k.mT, alpha=scale).softmax(-1).to(v.dtype) @ v
+    return F.scaled_dot_product_attention(q, k, v, mask, scale=scale)
 
 
 def _like_sized(views: Sequence[View]) -> Iterator[list[int]]:

@@ -6,10 +6,10 @@ import platform
 _TOP_PAD, _MMAP_THRESHOLD = -2, -3  # the parameters of mallopt(3)
 
 
-def reuse_freed_memory() -> None:
-    """By default glibc hands a layer's freed tensors to the system, and the next layer faults them in again."""
+def reuse_freed_memory(megabytes: int) -> None:
+    """Keep up to so much. By default glibc returns a layer's tensors, and the next layer faults them in again."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.malloc_trim(0)  # what loading has left
-        libc.mallopt(_TOP_PAD, 64 << 20)
+        libc.mallopt(_TOP_PAD, megabytes << 20)
         libc.mallopt(_MMAP_THRESHOLD, 32 << 20)

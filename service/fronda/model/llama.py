@@ -1,4 +1,4 @@
-"""A LLaMA's layers, rearranged to need fewer passes over memory on a CPU. The function stays the same.
+"""A LLaMA's layers, rearranged to need fewer passes over memory on a CPU.
 
 A norm's weights move into the products that follow it. In 8 bits the hidden state is also turned by a random
 rotation, which changes no norm and spreads its few huge dimensions over all the others. Its normalised values

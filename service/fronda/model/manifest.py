@@ -2,11 +2,10 @@
 
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, PositiveInt, model_validator
 
 FORMAT = 1
 MethodName = Literal["bracket", "pointer"]
-Quantization = Literal["nf4", "none"]
 
 
 class Prompt(BaseModel):
@@ -36,17 +35,22 @@ class Pointer(BaseModel):
     """The slope and the shift that turn the log-odds of an arc into those of its being right."""
 
 
-class Manifest(BaseModel):
-    format: int = FORMAT
+class Foundation(BaseModel):
+    """What a recipe settles before training, and the manifest repeats."""
+
     method: MethodName
     base: str
     revision: str | None = None
-    quantization: Quantization = "nf4"
-    layers: int | None = None
+    quantization: Literal["nf4", "none"] = "nf4"
+    layers: PositiveInt | None = None
     """How many of the base's layers are used, if not all."""
     int8: bool = False
     """Whether the base is known to keep its accuracy when a CPU multiplies in 8 bits."""
     prompt: Prompt | None = None
+
+
+class Manifest(Foundation):
+    format: int = FORMAT
     pointer: Pointer | None = None
     labels: list[str]
     languages: list[str]

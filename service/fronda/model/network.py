@@ -37,6 +37,8 @@ class Network:
         else:
             if self._head:  # A LoRA on it stays apart, since its weights may be the embeddings.
                 base.set_output_embeddings(self._head_layer)
+                if hasattr(base.get_input_embeddings(), "base_layer"):  # Nor may a LoRA on those reach it.
+                    self._head_layer.weight = torch.nn.Parameter(self._head_layer.weight.clone(), False)
             with warnings.catch_warnings(action="ignore"):
                 model.merge_and_unload()
             if placement.has_fast_products:

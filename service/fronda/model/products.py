@@ -6,16 +6,10 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-ROWS = 8
-"""Rows come in multiples of this, since each new shape costs oneDNN a millisecond to compile."""
 _USUAL_ROWS = 256
 _TOP = 126  # of an input in 8 bits. Rounding in bfloat16 can add one.
 
 Product = Callable[[Tensor], Tensor]
-
-
-def rounded(count: int, unit: int) -> int:
-    return count + -count % unit
 
 
 def exact(weight: Tensor, bias: Tensor | None = None, then: str = "none") -> Product:
@@ -32,7 +26,8 @@ def speed_up(module: nn.Module) -> None:
 
 
 def _on_round_rows(product: Product, rows: Tensor) -> Tensor:
-    return product(nn.functional.pad(rows, (0, 0, 0, -len(rows) % (4 * ROWS))))[: len(rows)]
+    filler = -len(rows) % (32 if len(rows) < 128 else 128)  # Small layers take longer to compile than to run.
+    return product(nn.functional.pad(rows, (0, 0, 0, filler)))[: len(rows)]
 
 
 def to_bytes(scaled: Tensor) -> Tensor:
@@ -54,9 +49,10 @@ def of_bytes(weight: Tensor, dtype: torch.dtype, then: str = "none") -> Product:
 def scaled_by_token(weight: Tensor, bias: Tensor) -> Product:
     """In 8 bits, for inputs of any size. Each token has its own scale, so none changes another's result."""
     inner = of_bytes(weight, weight.dtype)
+    bits = torch.int16 if weight.itemsize == 2 else torch.int32  # They compare like the numbers, and faster.
 
     def product(hidden: Tensor) -> Tensor:
-        scale = hidden.abs().amax(-1, keepdim=True).div_(_TOP).clamp_(min=1e-12)
+        scale = hidden.abs().view(bits).amax(-1, keepdim=True).view(hidden.dtype).div_(_TOP).clamp_(min=1e-12)
         result = inner(to_bytes(hidden / scale))
         return torch.addcmul(bias, result, scale, out=result)
 

@@ -1,4 +1,4 @@
-"""XLM-R's layers on a CPU's faster products, with one for queries, keys and values. The function stays the same."""
+"""XLM-R's layers on a CPU's faster products, with one for queries, keys and values."""
 
 from typing import Any
 

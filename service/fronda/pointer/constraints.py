@@ -12,13 +12,11 @@ from fronda.ud.sentence import Word
 def allowed_arcs(words: Sequence[Word]) -> np.ndarray:
     """[words, 1 + words] of bool. Raises if no tree fits what the words say."""
     allowed = np.ones((len(words), len(words) + 1), bool)
-    heads = [0 if word.head is None and _is_root(word) else word.head for word in words]
+    heads = [0 if word.head is None and tree.is_root(word.deprel or "") else word.head for word in words]
     for row, word, head in zip(allowed, words, heads):
-        if head is not None and head > len(words):
-            raise _impossible([word], f"HEAD {head} is not a word of the sentence")
-        if head is not None and word.deprel and (head == 0) != _is_root(word):
-            raise _impossible([word], "the relation root goes with HEAD 0, and only with it")
         if head is not None:
+            if why := tree.arc_fault(head, word.deprel, len(words)):
+                raise _impossible([word], why)
             row[:] = np.arange(len(row)) == head
         elif word.deprel:
             row[0] = False
@@ -29,10 +27,6 @@ def allowed_arcs(words: Sequence[Word]) -> np.ndarray:
     if not allowed[:, 0].any():
         raise _impossible([w for w in words if w.head is None], "no word is left that can be the root")
     return allowed
-
-
-def _is_root(word: Word) -> bool:
-    return tree.is_root(word.deprel or "")
 
 
 def _impossible(words: Iterable[Word], why: str) -> InputError:

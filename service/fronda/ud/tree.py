@@ -18,15 +18,22 @@ def fault(words: Sequence[Word]) -> tuple[int, str] | None:
     for word in words:
         if word.head is None or word.deprel is None:
             return word.id, "HEAD or DEPREL is missing"
-        if word.head > len(words):
-            return word.id, f"HEAD {word.head} is not a word of the sentence"
-        if (word.head == 0) != is_root(word.deprel):
-            return word.id, "the relation root must go with HEAD 0, and only with it"
+        if why := arc_fault(word.head, word.deprel, len(words)):
+            return word.id, why
     heads = [word.head or 0 for word in words]
     children = dependents(heads)
     if len(children[0]) > 1:
         return children[0][1], "the sentence has a second root"
     return next(((word, "the heads form a cycle") for word in cycle(heads)), None)
+
+
+def arc_fault(head: int, deprel: str | None, words: int) -> str | None:
+    """Why no tree over so many words has this arc, if none has."""
+    if head > words:
+        return f"HEAD {head} is not a word of the sentence"
+    if deprel and (head == 0) != is_root(deprel):
+        return "the relation root must go with HEAD 0, and only with it"
+    return None
 
 
 def is_root(deprel: str) -> bool:

@@ -1,0 +1,64 @@
+"""A plain peft loop with AdamW, on padded batches sorted by length and as large as the recipe's."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+from transformers.modeling_outputs import BaseModelOutput
+
+from bench.measure import timed
+from fronda.model.device import Placement
+from fronda.model.loading import load_base
+from fronda_trainer.bracket import BracketCourse
+from fronda_trainer.course import epoch
+from fronda_trainer.fit import new_lora
+from fronda_trainer.pointer.course import PointerCourse
+from fronda_trainer.run import Run
+
+
+def epoch_seconds(run: Run, placement: Placement) -> float:
+    is_bracket = run.recipe.method == "bracket"
+    course = BracketCourse(run) if is_bracket else PointerCourse(run)
+    base = load_base(course.manifest, replace(placement, packed=True))
+    model = new_lora(base, run.recipe.lora, course.task_type).train()
+    loss = _bracket_loss if is_bracket else _pointer_loss(course, base)
+    optimizer = torch.optim.AdamW([*model.parameters(), *course.heads.parameters()], 1e-4)
+    examples = [course.encode(sentence, run.train[0]) for sentence in run.sentences]
+    batches = epoch([(1, examples)], course, run.recipe.training, random.Random(0))
+
+    def train() -> None:
+        for batch in batches:
+            with torch.autocast(base.device.type, placement.dtype, placement.dtype != torch.float32):
+                value = loss(model, batch)
+            value.backward()
+            optimizer.step()
+            optimizer.zero_grad()
+
+    return timed(train)[0]
+
+
+def _padded(rows: Sequence[list[int]], model: Any) -> dict[str, torch.Tensor]:
+    ids = pad_sequence([torch.tensor(row) for row in rows], True, -1).to(model.device)
+    return {"input_ids": ids.clamp(min=0), "attention_mask": ids >= 0}
+
+
+def _bracket_loss(model: Any, batch: Sequence[Any]) -> torch.Tensor:
+    inputs = _padded([example.questions[0] + example.answer for example in batch], model)
+    return model(**inputs, labels=inputs["input_ids"]).loss
+
+
+def _pointer_loss(course: PointerCourse, base: Any) -> Callable[[Any, Sequence[Any]], torch.Tensor]:
+    """The heads and their loss are Fronda's, on what the base makes of a padded batch."""
+    usual = base.config._attn_implementation
+    course.attach(base, ())
+    base.set_attn_implementation(usual)
+
+    def loss(model: Any, batch: Sequence[Any]) -> torch.Tensor:
+        inputs = _padded([window for example in batch for window in example.encoded.windows], model)
+        hidden = model(**inputs).last_hidden_state[inputs["attention_mask"]]
+        return course.loss(lambda **_: BaseModelOutput(hidden[None]), batch)
+
+    return loss
