@@ -20,44 +20,42 @@ _MANY, _ONE = "beam {}, many sentences", "beam {}, one sentence"
 
 
 def measure(setup: Setup) -> Iterator[Row]:
-    adapter, gold = Adapter.find(setup.bracket), setup.nearest(setup.sample_size)
-    peers = [*_generate(setup, adapter), *_llama_cpp(setup, adapter)]
-    torch.cuda.empty_cache()
+    """Fronda runs just after generate, since a shared machine's speed drifts."""
+    adapter = Adapter.find(setup.bracket)
+    for beams in (1, 4):
+        peers = [*(_llama_cpp(setup, adapter) if beams == 1 else ()), *_generate(setup, adapter, beams)]
+        torch.cuda.empty_cache()
+        for row in _fronda(setup, adapter, beams):
+            row.against = [peer for peer in reversed(peers) if peer.work == row.work]
+            yield from (*row.against, row)
+
+
+def _fronda(setup: Setup, adapter: Adapter, beams: int) -> Iterator[Row]:
+    gold, options = setup.nearest(setup.sample_size), {"beam_size": beams, "lang": setup.treebank.lang}
     with service("--model", adapter.path.resolve(), "--device", setup.device) as server:
 
-        def parse(sentences: Sequence[Sentence], beams: int) -> list[list[Arc]]:
-            bodies = [
-                {"sentences": [s.forms], "beam_size": beams, "lang": setup.treebank.lang} for s in sentences
-            ]
+        def parse(sentences: Sequence[Sentence]) -> list[list[Arc]]:
+            bodies = [{"sentences": [sentence.forms]} | options for sentence in sentences]
             return [brackets.read(line.decode())[1] for line in send_all(server, bodies, CLIENTS, "bracket")]
 
-        parse(setup.treebank.sentences[:2], 1)
-        for beams in (1, 4):
-            many = scored(
-                _MANY.format(beams), "Fronda", gold, *timed(parse, gold, beams), f"{CLIENTS} clients"
-            )
-            alone = median_ms(lambda s, beams=beams: parse([s], beams), gold[:3])
-            for row in (many, Row(_ONE.format(beams), "Fronda", alone, "ms")):
-                yield from (others := [peer for peer in peers if peer.work == row.work])
-                row.against = others
-                yield row
+        parse(setup.treebank.sentences[:2])
+        yield scored(_MANY.format(beams), "Fronda", gold, *timed(parse, gold), f"{CLIENTS} clients")
+        yield Row(_ONE.format(beams), "Fronda", median_ms(lambda s: parse([s]), gold[:3]), "ms")
 
 
-def _generate(setup: Setup, adapter: Adapter) -> Iterator[Row]:
+def _generate(setup: Setup, adapter: Adapter, beams: int) -> Iterator[Row]:
     """Each batch size is timed on one batch, since generate is slow. Its LAS is of that batch."""
-    peer = Generate(adapter, Placement.choose(setup.device))
+    peer, work, tried = Generate(adapter, Placement.choose(setup.device)), _MANY.format(beams), list[Row]()
     peer.parse([min(setup.treebank.sentences, key=lambda sentence: len(sentence.words))], 1)
-    for beams in (1, 4):
-        tried = list[Row]()
-        for size in {min(setup.sample_size, sequences // beams) for sequences in _SEQUENCES}:
-            batch, work = setup.nearest(size), _MANY.format(beams)
-            with suppress(torch.OutOfMemoryError):
-                tried.append(
-                    scored(work, "generate", batch, *timed(peer.parse, batch, beams), f"batch of {size}")
-                )
-        yield max(tried, key=lambda row: row.value)
-        alone = median_ms(lambda s, beams=beams: peer.parse([s], beams), setup.nearest(3))
-        yield Row(_ONE.format(beams), "generate", alone, "ms")
+    alone = median_ms(lambda sentence: peer.parse([sentence], beams), setup.nearest(3))
+    yield Row(_ONE.format(beams), "generate", alone, "ms")
+    for size in {min(setup.sample_size, sequences // beams) for sequences in _SEQUENCES}:
+        with suppress(torch.OutOfMemoryError):
+            batch = setup.nearest(size)
+            tried.append(
+                scored(work, "generate", batch, *timed(peer.parse, batch, beams), f"batch of {size}")
+            )
+    yield max(tried, key=lambda row: row.value)
 
 
 def _llama_cpp(setup: Setup, adapter: Adapter) -> Iterator[Row]:

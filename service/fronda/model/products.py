@@ -46,7 +46,7 @@ def of_bytes(weight: Tensor, dtype: torch.dtype, then: str = "none") -> Product:
     )
 
 
-def scaled_by_token(weight: Tensor, bias: Tensor) -> Product:
+def scaled_by_token(weight: Tensor, bias: Tensor | None = None) -> Product:
     """In 8 bits, for inputs of any size. Each token has its own scale, so none changes another's result."""
     inner = of_bytes(weight, weight.dtype)
     bits = torch.int16 if weight.itemsize == 2 else torch.int32  # They compare like the numbers, and faster.
@@ -54,6 +54,6 @@ def scaled_by_token(weight: Tensor, bias: Tensor) -> Product:
     def product(hidden: Tensor) -> Tensor:
         scale = hidden.abs().view(bits).amax(-1, keepdim=True).view(hidden.dtype).div_(_TOP).clamp_(min=1e-12)
         result = inner(to_bytes(hidden / scale))
-        return torch.addcmul(bias, result, scale, out=result)
+        return result.mul_(scale) if bias is None else torch.addcmul(bias, result, scale, out=result)
 
     return product
