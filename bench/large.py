@@ -22,6 +22,6 @@ def random_7b(folder: Path, like: Adapter, placement: Placement, layers: int) ->
     model.save_pretrained(base)
     tokenizer.save_pretrained(base)
     new_lora(model, Recipe.load("paper-7b-ita").lora, "CAUSAL_LM").save_pretrained(adapter)
-    manifest = like.manifest.model_copy(update={"base": str(base), "revision": None, "int8": False})
+    manifest = like.manifest.model_copy(update={"base": str(base), "revision": None})
     (adapter / MANIFEST).write_text(manifest.model_dump_json())
     return adapter

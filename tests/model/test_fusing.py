@@ -21,7 +21,10 @@ def fused_error(plain, dtype, in_8_bits):
     is_llama = plain.config.model_type == "llama"
     fused = copy.deepcopy(plain).to(placement.dtype)
     fused.set_attn_implementation(IMPLEMENTATION)
-    (fronda.model.llama if is_llama else fronda.model.xlmr).fuse(fused, in_8_bits)
+    if is_llama:
+        fronda.model.llama.fuse(fused)
+    else:
+        fronda.model.xlmr.fuse(fused, in_8_bits)
     tokens, positions, views, expected = [], [], [], []
     for length in (1, 37, 5):
         ids, visible = torch.randint(5, 999, (1, length)), np.ones((length, length), bool)
@@ -42,22 +45,21 @@ def with_uneven_norms_and_biases(model):
     return model.eval()
 
 
-@pytest.mark.parametrize("base", ["llama", "xlmr"])
 @pytest.mark.parametrize(
-    ("dtype", "in_8_bits", "tolerance"),
-    [("float32", False, 1e-4), ("bfloat16", False, 0.1), ("float32", True, 0.1), ("bfloat16", True, 0.12)],
+    ("base", "dtype", "in_8_bits", "tolerance"),
+    [
+        ("llama", "float32", False, 1e-4),
+        ("llama", "bfloat16", False, 0.1),
+        ("xlmr", "float32", False, 1e-4),
+        ("xlmr", "bfloat16", False, 0.1),
+        ("xlmr", "float32", True, 0.1),
+        ("xlmr", "bfloat16", True, 0.1),
+    ],
 )
 @torch.inference_mode()
 def test_a_fused_model_computes_what_the_plain_one_does(request, base, dtype, in_8_bits, tolerance):
     plain = with_uneven_norms_and_biases(AutoModel.from_pretrained(request.getfixturevalue(base)))
     assert fused_error(plain, dtype, in_8_bits) < tolerance
-
-
-@torch.inference_mode()
-def test_8_bits_survive_a_dimension_that_is_far_larger_than_the_rest(llama):
-    plain = with_uneven_norms_and_biases(AutoModel.from_pretrained(llama))
-    plain.embed_tokens.weight[:, 7] = 3
-    assert fused_error(plain, "float32", True) < 0.1
 
 
 @pytest.mark.parametrize("change", [{"attention_bias": True}, {"mlp_bias": True}, {"hidden_act": "gelu"}])

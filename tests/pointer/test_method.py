@@ -7,8 +7,9 @@ from fronda import Parser
 from fronda.errors import InputError
 from fronda.model.device import Placement
 from fronda.model.folder import Adapter
-from fronda.model.loading import load_base, peft
+from fronda.model.loading import load_base, load_config, peft
 from fronda.pointer import lemmas
+from fronda.pointer.encoding import Encoder
 from fronda.ud import conllu
 from tests.support import models, treebank
 from tests.support.checks import assert_tree
@@ -46,6 +47,13 @@ def test_packed_states_match_plain_transformers(parser, pointer):
         packed = method._network.run(method._encoder.pack(encoded, method._network.body)[0])
         alone = [plain(input_ids=torch.tensor([w])).last_hidden_state[0] for e in encoded for w in e.windows]
     torch.testing.assert_close(packed[: sum(map(len, alone))], torch.cat(alone), atol=1e-4, rtol=0)
+
+
+def test_a_base_may_list_several_end_tokens(parser):
+    model = parser.catalog.models["pointer"]
+    config = load_config(model.manifest)
+    config.eos_token_id = [2, 7]
+    assert Encoder(model.manifest, config).encode(["casa"]).windows[0][-1] == 2
 
 
 @given(

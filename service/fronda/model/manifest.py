@@ -45,7 +45,7 @@ class Foundation(BaseModel):
     layers: PositiveInt | None = None
     """How many of the base's layers are used, if not all."""
     int8: bool = False
-    """Whether the base is known to keep its accuracy when a CPU multiplies in 8 bits."""
+    """Whether an XLM-R base is known to keep its accuracy when a CPU multiplies in 8 bits."""
     prompt: Prompt | None = None
 
 

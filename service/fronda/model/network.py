@@ -11,8 +11,6 @@ from fronda.model.device import Placement
 from fronda.model.folder import Adapter
 from fronda.model.loading import add_adapter, load_base
 
-_FUSE = {"llama": llama.fuse, "xlm-roberta": xlmr.fuse}
-
 Bases = dict[object, Any]
 """The bases that are loaded on a GPU, for adapters to share."""
 
@@ -41,8 +39,10 @@ class Network:
                     self._head_layer.weight = torch.nn.Parameter(self._head_layer.weight.clone(), False)
             with warnings.catch_warnings(action="ignore"):
                 model.merge_and_unload()
-            if placement.has_fast_products:
-                _FUSE[base.config.model_type](self.body, placement.int8 and manifest.int8)
+            if placement.has_fast_products and base.config.model_type == "llama":
+                llama.fuse(self.body)
+            elif placement.has_fast_products:
+                xlmr.fuse(self.body, placement.int8 and manifest.int8)
             for weight in base.parameters():  # One weight that is left in the file keeps all of it resident.
                 weight.data = weight.data.clone()
         model.eval()

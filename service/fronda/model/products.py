@@ -30,30 +30,21 @@ def _on_round_rows(product: Product, rows: Tensor) -> Tensor:
     return product(nn.functional.pad(rows, (0, 0, 0, filler)))[: len(rows)]
 
 
-def to_bytes(scaled: Tensor) -> Tensor:
-    """From -128 to 127, which are overwritten, to 0 to 255, since only unsigned inputs are fast."""
-    return scaled.round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
-
-
-def of_bytes(weight: Tensor, dtype: torch.dtype, then: str = "none") -> Product:
-    """For inputs from `to_bytes`. Each row of the weights has its own scale."""
+def in_8_bits(weight: Tensor, bias: Tensor) -> Product:
+    """Each row of the weights and each token has its own scale, so no token changes another's result."""
     scales = weight.abs().amax(1).float().clamp(min=1e-12) / 127
     codes = (weight / scales[:, None]).round().to(torch.int8)
     packed = torch.ops.onednn.qlinear_prepack(codes, [_USUAL_ROWS, weight.shape[1]])
     zero = torch.zeros(1, dtype=torch.long)
-    return lambda unsigned: torch.ops.onednn.qlinear_pointwise(
-        unsigned, 1.0, 128, packed, scales, zero, None, 1.0, 0, dtype, then, [], ""
-    )
-
-
-def scaled_by_token(weight: Tensor, bias: Tensor | None = None) -> Product:
-    """In 8 bits, for inputs of any size. Each token has its own scale, so none changes another's result."""
-    inner = of_bytes(weight, weight.dtype)
     bits = torch.int16 if weight.itemsize == 2 else torch.int32  # They compare like the numbers, and faster.
 
     def product(hidden: Tensor) -> Tensor:
-        scale = hidden.abs().view(bits).amax(-1, keepdim=True).view(hidden.dtype).div_(_TOP).clamp_(min=1e-12)
-        result = inner(to_bytes(hidden / scale))
-        return result.mul_(scale) if bias is None else torch.addcmul(bias, result, scale, out=result)
+        most = hidden.abs().view(bits).amax(-1, keepdim=True).view(hidden.dtype)
+        scale = most.div_(_TOP).clamp_(min=1e-12)
+        unsigned = (hidden / scale).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
+        result = torch.ops.onednn.qlinear_pointwise(
+            unsigned, 1.0, 128, packed, scales, zero, None, 1.0, 0, hidden.dtype, "none", [], ""
+        )
+        return torch.addcmul(bias, result, scale, out=result)
 
     return product

@@ -23,7 +23,7 @@ class _Layer(nn.Module):
                 torch.cat([part.weight for part in parts]),
                 torch.cat([part.bias for part in parts]),
             )
-            return (products.scaled_by_token if in_8_bits else products.exact)(weight, bias)
+            return (products.in_8_bits if in_8_bits else products.exact)(weight, bias)
 
         attention, after = layer.attention.self, layer.attention.output
         self._scale, self._head_size = attention.scaling, attention.attention_head_size
