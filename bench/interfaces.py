@@ -73,6 +73,7 @@ def _in_python(setup: Setup, text: str, count: int, http: Row) -> Iterator[Row]:
         method, spent = parser.catalog.models[BUNDLED_MODELS[0]].method, list[float]()
         method._network.run = _clocked(method._network.run, spent)
         method._heads.forward = _clocked(method._heads.forward, spent)
+        method._heads.relations = _clocked(method._heads.relations, spent)
         seconds, _ = timed(lambda: formats.write("conllu", parser.submit(Request(text=text)).result()))
     yield Row(_FILE, "Parser", count / seconds, against=[http])
     yield Row("all but the model, of that time", "Parser", 100 * (1 - sum(spent) / seconds), "%")
