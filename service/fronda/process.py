@@ -19,6 +19,5 @@ def starting() -> Iterator[None]:
         gc.freeze()
     finally:
         gc.enable()
-    gc.set_threshold(20_000)  # Requests make many objects, and few cycles.
     # The engine lets go of Python's lock at each tensor operation, and must soon have it back.
     sys.setswitchinterval(0.0002)
