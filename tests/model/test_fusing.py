@@ -49,11 +49,11 @@ def with_uneven_norms_and_biases(model):
     ("base", "dtype", "in_8_bits", "tolerance"),
     [
         ("llama", "float32", False, 1e-4),
-        ("llama", "bfloat16", False, 0.1),
+        ("llama", "bfloat16", False, 0.08),
         ("xlmr", "float32", False, 1e-4),
-        ("xlmr", "bfloat16", False, 0.1),
-        ("xlmr", "float32", True, 0.1),
-        ("xlmr", "bfloat16", True, 0.1),
+        ("xlmr", "bfloat16", False, 0.08),
+        ("xlmr", "float32", True, 0.08),
+        ("xlmr", "bfloat16", True, 0.08),
     ],
 )
 @torch.inference_mode()

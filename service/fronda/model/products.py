@@ -6,6 +6,8 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
+from fronda.model.shapes import rounded
+
 _USUAL_ROWS = 256
 _TOP = 126  # of an input in 8 bits. Rounding in bfloat16 can add one.
 
@@ -26,7 +28,8 @@ def speed_up(module: nn.Module) -> None:
 
 
 def _on_round_rows(product: Product, rows: Tensor) -> Tensor:
-    filler = -len(rows) % (32 if len(rows) < 128 else 128)  # Small layers take longer to compile than to run.
+    unit = 32 if len(rows) < 128 else 128  # Small layers take longer to compile than to run.
+    filler = rounded(len(rows), unit) - len(rows)
     return product(nn.functional.pad(rows, (0, 0, 0, filler)))[: len(rows)]
 
 

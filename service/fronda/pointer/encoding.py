@@ -38,10 +38,8 @@ class Encoder:
         )
         self._backend.no_truncation()
         self._backend.no_padding()
-        self._start, self._end = (
-            config.bos_token_id,
-            int(np.ravel(config.eos_token_id)[0]),
-        )  # It may list several.
+        self._start = config.bos_token_id
+        self._end = int(np.ravel(config.eos_token_id)[0])  # It may list several.
         self.blank: int = self._backend.token_to_id("<mask>") or self._end
         """What hides a token in training."""
         self._first_position = config.pad_token_id + 1 if config.model_type == "xlm-roberta" else 0
