@@ -2,6 +2,8 @@
 
 import shutil
 from collections import Counter, defaultdict
+from itertools import pairwise
+from math import inf
 
 import pytest
 import torch
@@ -10,7 +12,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from fronda import Parser
 from fronda.bracket import job as jobs
 from fronda.bracket import prompt as prompts
-from fronda.bracket.beams import Search
+from fronda.bracket.beams import HOPE, Search
 from fronda.bracket.grammar import START, Grammar, Spelling
 from fronda.bracket.lattice import Lattice
 from fronda.bracket.vocabulary import Vocabulary
@@ -57,9 +59,19 @@ class Naive:
         return (logits[list(moves)] - logits[list({*moves, *self.spelling.structure})].logsumexp(0)).tolist()
 
     def search(self, words, width):
-        return max(self.plain_search(words, n) for n in {1, width})
+        """A beam has to match the greedy score, less the later losses that it may hope to avoid."""
+        *greedy, after = self.plain_search(words, 1, lambda word: -inf)
+        scores = list(after.values())
 
-    def plain_search(self, words, width):
+        def bar(word):
+            first = min(sum(other < word for other in after), len(scores) - 1)
+            losses = [b - a for a, b in pairwise(scores[first:])]
+            return scores[first] + sum(loss * HOPE**n for n, loss in enumerate(losses, 1)) - 1e-9
+
+        return max(greedy, list(self.plain_search(words, width, bar)[:2]))
+
+    def plain_search(self, words, width, bar):
+        """The score, the arcs, and the best score after each word that had a choice."""
         sentence = Sentence.from_words(words)
         grammar = Grammar(self.spelling, Lattice(sentence, self.manifest.prompt))
         prompt = self.vocabulary.encode(prompts.question(self.manifest.prompt, sentence, raw=False))
@@ -69,22 +81,24 @@ class Naive:
                 tokens, state = [*tokens, next(iter(moves))], next(iter(moves.values()))
             return score, tokens, state
 
-        beams = [forced(0.0, [], START)]
+        beams, after = [forced(0.0, [], START)], {}
         while grammar.moves(beams[0][2]):
             behind = min(grammar.progress(state) for *_, state in beams if grammar.moves(state))
             candidates = []
             for score, tokens, state in beams:
                 if (moves := grammar.moves(state)) and grammar.progress(state) == behind:
                     steps = zip(moves.items(), self.scores(prompt + tokens, moves))
-                    candidates += [forced(score + s, [*tokens, token], after) for (token, after), s in steps]
+                    candidates += [forced(score + s, [*tokens, token], then) for (token, then), s in steps]
                 else:
                     candidates.append((score, tokens, state))
             by_text = {}
             for beam in sorted(candidates, key=lambda beam: -beam[0]):
                 by_text.setdefault(self.vocabulary.spell(beam[1]), beam)
-            best = next(iter(by_text.values()))[0]
-            beams = [beam for beam in by_text.values() if beam[0] >= best - jobs.MARGIN][:width]
-        return beams[0][0], brackets.read(self.vocabulary.spell(beams[0][1]).decode())[1]
+            after[behind] = next(iter(by_text.values()))[0]
+            least = max(after[behind] - jobs.MARGIN, bar(behind))
+            if not (beams := [beam for beam in by_text.values() if beam[0] >= least][:width]):
+                return -inf, [], after
+        return beams[0][0], brackets.read(self.vocabulary.spell(beams[0][1]).decode())[1], after
 
 
 @pytest.fixture(scope="module")

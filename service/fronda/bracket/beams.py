@@ -3,17 +3,22 @@
 Beams are compared at the same word: only those furthest behind are extended, while the others wait.
 Where one token is allowed it is appended at once, unscored, and read with the next forward pass.
 
-When one tree is wanted, a single beam goes first. Scores only ever fall, so the full search can then drop
-whatever falls below that tree, and it reuses what the single beam has read.
+When one tree is wanted, a single beam goes first. The full search reuses what that has read, and drops
+the beams that have little hope of overtaking it.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from math import inf
 from operator import itemgetter
 
 from fronda.bracket import habits
 from fronda.bracket.grammar import START, Grammar, State
+
+HOPE = 0.75
+"""Of what the single beam loses n words further on, another may hope to avoid this share to the power of n."""
 
 
 @dataclass(slots=True, eq=False)
@@ -56,7 +61,8 @@ class Search:
         self._root = self._follow(b"", START, [], ())
         self._root.fresh[:0] = prompt
         self._is_scouting = wanted == 1 < width
-        self._to_beat = -inf
+        self._trail: dict[int, float] = {}  # the single beam's score on coming to each word
+        self._bars = list[tuple[int, float]]()  # the least score that a beam needs, up to each of those words
         self.beams = [self._root]
         """The best first."""
 
@@ -72,9 +78,10 @@ class Search:
                 for beam in unread:
                     self._guess(beam, least_chance)
                 return unread
-            self._extend(due)
-            if self._is_scouting and not self.beams[0].moves:
-                self._is_scouting, self._to_beat, self.beams = False, self.beams[0].score, [self._root]
+            if self._is_scouting:
+                self._scout(due[0])
+            else:
+                self._extend(due, self._width)
         return []
 
     def drop_worst(self) -> None:
@@ -84,15 +91,28 @@ class Search:
     def trees(self) -> Iterator[tuple[float, str]]:
         return ((beam.score, beam.text.decode()) for beam in self.beams if not beam.moves)
 
-    def _extend(self, due: list[Beam]) -> None:
+    def _scout(self, beam: Beam) -> None:
+        self._trail.setdefault(beam.progress, beam.score)
+        self._extend([beam], 1)
+        beam.guess = self.beams[0]
+        if not beam.guess.moves:
+            on_leaving = [*self._trail.values(), beam.guess.score][:0:-1]  # the last word first
+            bars = list(accumulate(on_leaving, lambda later, score: score + HOPE * (later - score)))
+            self._bars = list(zip(self._trail, reversed(bars)))
+            self._is_scouting, self.beams = False, [self._root]
+
+    def _bar(self, progress: int) -> float:
+        bars = self._bars
+        return bars[bisect_left(bars, (progress,), hi=len(bars) - 1)][1] if bars else -inf
+
+    def _extend(self, due: list[Beam], width: int) -> None:
         candidates: list[tuple[float, Beam, int | None]] = [
             (beam.score, beam, None) for beam in self.beams if beam not in due
         ]
         for beam in due:
             candidates += [(beam.score + s, beam, token) for token, s in zip(beam.moves, beam.scores or ())]
         candidates.sort(key=itemgetter(0), reverse=True)
-        width = 1 if self._is_scouting else self._width
-        least = max(candidates[0][0] - self._margin, self._to_beat)
+        least = max(candidates[0][0] - self._margin, self._bar(due[0].progress))
         kept: dict[bytes, Beam] = {}  # Two splits of one text into tokens are one beam.
         for score, beam, token in candidates:
             if len(kept) == width or score < least:
@@ -102,8 +122,6 @@ class Search:
                 beam.score = score
             kept.setdefault(beam.text, beam)
         self.beams = list(kept.values()) or [self._root.path()[-1]]
-        if self._is_scouting:
-            due[0].guess = self.beams[0]
 
     def _guess(self, beam: Beam, least_chance: float) -> None:
         chance, beam.guess = 1.0, None

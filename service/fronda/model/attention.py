@@ -19,7 +19,7 @@ from fronda.model.shapes import ROWS, rounded
 IMPLEMENTATION = "fronda_packed"
 
 # In pairs of a query and a key: the cost of one more batch, and of gathering one key.
-_BATCH_COST = 12_000
+_BATCH_COST = 7000
 _KEY_COST = 4
 
 
@@ -49,7 +49,8 @@ class Packing:
 
         back, done = np.zeros((rounded(starts[-1], ROWS), heads), np.int64), 0
         asking, asked, self._masks = [], [], []
-        for members in _like_sized(views):
+        shapes = np.array([(rounded(len(view.visible), 2), view.visible.shape[1]) for view in views])
+        for members in _like_sized(shapes, np.arange(len(views))):
             keys, visible = _padded([views[i] for i in members], PAGE if cache else 1)
             size, height, _ = visible.shape
             tokens = np.minimum(starts[members, None] + np.arange(height), starts[1:][members, None] - 1)
@@ -96,20 +97,25 @@ def _product(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, scale: float) -> Ten
     return F.scaled_dot_product_attention(q, k, v, mask, scale=scale)
 
 
-def _like_sized(views: Sequence[View]) -> Iterator[list[int]]:
-    """The views in batches. A new batch begins when padding would cost more than it does."""
-    members, width, needed = list[int](), 0, 0
-    shapes = [view.visible.shape for view in views]
-    for i in sorted(range(len(views)), key=shapes.__getitem__):
-        tokens, keys = shapes[i]
-        cost = (tokens + _KEY_COST) * keys
-        padded = (len(members) + 1) * (tokens + _KEY_COST) * max(width, keys)
-        if members and padded - needed - cost > _BATCH_COST:
-            yield members
-            members, width, needed = [], 0, 0
-        members.append(i)
-        width, needed = max(width, keys), needed + cost
-    yield members
+def _like_sized(shapes: np.ndarray, members: np.ndarray) -> Iterator[np.ndarray]:
+    """Cut the members in two, by tokens or by keys, while a cut saves more padding than one more batch costs.
+
+    `shapes` is [views, 2]: the tokens and the keys of each.
+    """
+
+    def padded(order: np.ndarray) -> np.ndarray:
+        """The cost of a batch of the first one, of the first two, and so on."""
+        tokens, keys = np.maximum.accumulate(shapes[order]).T
+        return np.arange(1, len(order) + 1) * (tokens + _KEY_COST) * keys
+
+    orders = members[shapes[members].argsort(axis=0)].T
+    costs = np.array([padded(order)[:-1] + padded(order[::-1])[-2::-1] for order in orders])
+    if costs.size and padded(members)[-1] - costs.min() > _BATCH_COST:
+        by, last = divmod(costs.argmin(), costs.shape[1])
+        for part in np.split(orders[by], [last + 1]):
+            yield from _like_sized(shapes, part)
+    else:
+        yield members
 
 
 def _padded(views: Sequence[View], page: int) -> View:

@@ -12,6 +12,7 @@ from fronda.model.device import Placement
 PAGE = 16
 """The slots of a page. A slot holds one token."""
 _CPU_BYTES = 3 << 29  # Only the part that is used becomes resident.
+_CPU_TOKENS = 40_960  # They fill a CPU's step. More would only let a small model's resident part creep up.
 _GPU_SHARE = 0.8  # of the free memory; the rest is for activations and for dequantising
 
 
@@ -23,7 +24,7 @@ class Cache:
         if tokens is None and placement.device.type == "cuda":
             torch.cuda.empty_cache()
             tokens = int(torch.cuda.mem_get_info(placement.device)[0] * _GPU_SHARE / shared_by) // per_token
-        pages = _CPU_BYTES // per_token // PAGE if tokens is None else tokens // PAGE
+        pages = (min(_CPU_BYTES // per_token, _CPU_TOKENS) if tokens is None else tokens) // PAGE
         self.capacity = pages * PAGE
         self._block = torch.empty(
             layers, pages, 2 * heads, PAGE, size, dtype=placement.dtype, device=placement.device
