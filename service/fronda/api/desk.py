@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _SIZES = (8 << 10, 256 << 10)  # Requests of each size have their own threads, and never wait behind a book.
-_FEW_WORDS = 100  # So few are written sooner than another thread could be asked to.
 
 
 class Desk:
@@ -46,8 +45,6 @@ class Desk:
             document = submission.result()
             notes["parse_ms"] = round(1000 * (time.perf_counter() - queued))
             notes["words"] = sum(len(sentence.words) for sentence in document.sentences)
-            if notes["words"] <= _FEW_WORDS and not any(s.alternatives for s in document.sentences):
-                return write(document)
             return await _unless(left, threads.submit(write, document))
         finally:
             left.cancel()

@@ -12,7 +12,7 @@ from fronda.model.device import Placement
 PAGE = 16
 """The slots of a page. A slot holds one token."""
 _CPU_BYTES = 3 << 29  # Only the part that is used becomes resident.
-_CPU_TOKENS = 40_960  # They fill a CPU's step. More would only let a small model's resident part creep up.
+_CPU_TOKENS = 49_152  # They fill a CPU's step. More would only let a small model's resident part creep up.
 _GPU_SHARE = 0.8  # of the free memory; the rest is for activations and for dequantising
 
 
