@@ -51,12 +51,8 @@ def measure(setup: Setup) -> Iterator[Row]:
             ("fronda parse", ["--device", setup.device]),
             ("fronda parse --url", ["--url", server.url]),
         ):
-            start, whole = (
-                timed(_run, command("fronda"), "parse", *options, file)[0] for file in (small, large)
-            )
-            yield Row(
-                _FILE, name, count / (whole - start), against=[http], note=f"after {start:.1f} s to start"
-            )
+            start, rest = _clock_output(command("fronda"), "parse", *options, small, large)
+            yield Row(_FILE, name, count / rest, against=[http], note=f"after {start:.1f} s to start")
         yield from _in_python(setup, text, count, http)
         yield _page(setup, server)
         yield _memory(setup, server)
@@ -64,6 +60,15 @@ def measure(setup: Setup) -> Iterator[Row]:
 
 def _run(*arguments: Any) -> None:
     subprocess.run(arguments, check=True, capture_output=True)
+
+
+def _clock_output(*arguments: Any) -> tuple[float, float]:
+    """The seconds to a command's first line, and from there to its last."""
+    began = time.perf_counter()
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE) as process:
+        times = [time.perf_counter() for _ in process.stdout]
+    assert process.returncode == 0
+    return times[0] - began, times[-1] - times[0]
 
 
 def _in_python(setup: Setup, text: str, count: int, http: Row) -> Iterator[Row]:

@@ -1,0 +1,79 @@
+"""The search alone, on made-up scores."""
+
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fronda.bracket import beams
+from fronda.bracket.beams import Search
+from fronda.bracket.grammar import Grammar, Spelling
+from fronda.bracket.job import MARGIN
+from fronda.bracket.lattice import Lattice, RawLattice
+from fronda.bracket.vocabulary import Vocabulary
+from fronda.model.manifest import Prompt
+from fronda.ud.sentence import Sentence
+from tests.support import models
+
+WORDS = ["Il", "cane", "della", "vicina", "non", "dorme", "mai", "di", "notte", "."]
+
+
+@pytest.fixture(scope="module")
+def grammar_of():
+    spelling = Spelling(Vocabulary(models.tokenizer_of("bracket-small")), ["root", "nsubj", "obj", "det"])
+    prompt = Prompt(words="{sentence}\n", raw="{sentence}\n", leaf_prefix=" ")
+
+    def grammar_of(words, raw=False):
+        sentence = Sentence.from_words(words)
+        known = {"della": ["di", "la"]}
+        return Grammar(spelling, RawLattice(sentence, prompt, known) if raw else Lattice(sentence, prompt))
+
+    return grammar_of
+
+
+def steps(search, seed):
+    """Score each beam by its text alone, and stop at each step with the beams that it read."""
+    while due := search.advance(np.inf):
+        for beam in due:
+            rng = random.Random(f"{seed}{beam.text}")
+            logits = np.array([rng.gauss(0, 2) for _ in beam.moves])
+            beam.scores = (logits - np.logaddexp.reduce(logits)).tolist()
+        yield due
+
+
+def best(grammar, width, seed):
+    """The best tree's score, and how many beams were read for it."""
+    search = Search(grammar, {}, [0], width, 1, MARGIN)
+    read = sum(map(len, steps(search, seed)))
+    return next(search.trees())[0], read
+
+
+@given(st.integers(1, len(WORDS)), st.booleans(), st.integers(2, 5), st.integers())
+def test_more_beams_never_end_below_one(grammar_of, length, raw, width, seed):
+    grammar = grammar_of(WORDS[:length], raw)
+    assert best(grammar, width, seed)[0] >= best(grammar, 1, seed)[0]
+
+
+def test_dropping_hopeless_beams_saves_reading_and_still_beats_one_beam(grammar_of, monkeypatch):
+    def totals(width):
+        return np.sum([best(grammar_of(WORDS), width, seed) for seed in range(30)], axis=0)
+
+    (greedy, _), (score, read) = totals(1), totals(4)
+    monkeypatch.setattr(beams, "HOPE", 1.0)
+    full_score, full_read = totals(4)
+    assert read < full_read
+    assert score - greedy > (full_score - greedy) / 2 > 0
+
+
+def test_making_room_in_the_cache_keeps_the_finished_trees(grammar_of):
+    finished_last = 0
+    for seed in range(20):
+        search = Search(grammar_of(WORDS[:3]), {}, [0], 8, 8, np.inf)
+        for _ in steps(search, seed):
+            if finished := list(search.trees()):
+                finished_last += not search.beams[-1].moves
+                search.drop_worst()
+                assert list(search.trees()) == finished
+    assert finished_last
