@@ -17,8 +17,8 @@ def main(treebanks: list[Path], sentences: int = 100) -> None:
     with Parser(beam_size=1) as parser:
         for treebank in map(Treebank.read, treebanks):
             print(treebank.path.name, dict(_detection(parser, treebank)))
-        sample, lang = Treebank.read(treebanks[0]).sentences[:sentences], Treebank.read(treebanks[0]).lang
-        items = [sentence.forms for sentence in sample]
+        first = Treebank.read(treebanks[0])
+        items, lang = [sentence.forms for sentence in first.sentences[:sentences]], first.lang
         for model in parser.catalog.models:
             together = parser.parse(sentences=items, model=model, lang=lang)
             alone = [parser.parse(sentences=[item], model=model, lang=lang)[0] for item in items]

@@ -45,13 +45,13 @@ class App(FastAPI):
         return spec
 
 
-def create_app(settings: Settings | None = None) -> App:
+def create_app(settings: Settings) -> App:
     """Load the models, and serve them."""
     from fronda.parser import Parser
 
     app = App()
     app.state.metrics, app.state.traffic = Metrics(), Traffic()
-    parser = Parser(listener=app.state.metrics, **dict(settings or Settings.read()))
+    parser = Parser(listener=app.state.metrics, **dict(settings))
     app.state.desk = Desk(parser)
     app.state.metrics.watch(parser.engine)
     app.add_middleware(Gate, parser.settings, app.state.traffic)

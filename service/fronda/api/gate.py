@@ -16,7 +16,7 @@ from fronda.settings import Settings
 
 STALL_SECONDS = 60
 _BODIES_HELD = 64  # How many bodies of the greatest size may be in memory at once.
-_SHUTTING_DOWN = "the server is shutting down"
+SHUTTING_DOWN = "the server is shutting down"
 
 
 class Traffic:
@@ -27,7 +27,7 @@ class Traffic:
         self.deadlines = set[asyncio.Timeout]()
         self.body_bytes = 0
 
-    async def drain(self, seconds: float, hurry: Callable[[], bool] = lambda: False) -> None:
+    async def drain(self, seconds: float, hurry: Callable[[], bool]) -> None:
         """Refuse new requests and wait for the others. What is left after `seconds` gets a 503."""
         self.draining = True
         loop = asyncio.get_running_loop()
@@ -51,7 +51,7 @@ class Gate:
             if scope["path"] != "/health":
                 self._authorize(headers)
             if self._traffic.draining and scope["path"] != "/metrics":
-                raise Unavailable(_SHUTTING_DOWN)
+                raise Unavailable(SHUTTING_DOWN)
             self._check_size(int(headers.get("content-length", 0)))
             await self._serve(scope, receive, send)
         except FrondaError as error:
@@ -107,7 +107,7 @@ class Gate:
                     traffic.deadlines.remove(deadline)
                     traffic.body_bytes -= size
         if not is_answered:
-            raise Unavailable(_SHUTTING_DOWN)
+            raise Unavailable(SHUTTING_DOWN)
 
 
 def _digest(key: bytes) -> bytes:

@@ -9,6 +9,7 @@ from types import FrameType
 import uvicorn
 
 from fronda.api.app import App, create_app
+from fronda.api.gate import SHUTTING_DOWN
 from fronda.errors import InputError
 from fronda.process import starting
 from fronda.settings import Settings
@@ -39,7 +40,7 @@ class _Server(uvicorn.Server):
         """It listens while it drains, so that new requests and `/health` get a 503 and not a reset."""
         logger.info("draining for up to %g s", self._settings.drain_seconds)
         await self._app.state.traffic.drain(self._settings.drain_seconds, lambda: self.force_exit)
-        self._app.state.desk.parser.engine.stop("the server is shutting down")
+        self._app.state.desk.parser.engine.stop(SHUTTING_DOWN)
         await super().shutdown(sockets)
 
 
@@ -54,7 +55,7 @@ def serve(settings: Settings) -> None:
         _Server(app, settings).run([listener])
 
 
-def start(settings: Settings | None = None) -> App:
+def start(settings: Settings) -> App:
     """The app, in a process that does nothing but serve it."""
     with starting():
         app = create_app(settings)
