@@ -7,10 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fronda.bracket import beams
 from fronda.bracket.beams import Search
 from fronda.bracket.grammar import Grammar, Spelling
-from fronda.bracket.job import MARGIN
+from fronda.bracket.job import HOPE, MARGIN
 from fronda.bracket.lattice import Lattice, RawLattice
 from fronda.bracket.vocabulary import Vocabulary
 from fronda.model.manifest import Prompt
@@ -43,9 +42,9 @@ def steps(search, seed):
         yield due
 
 
-def best(grammar, width, seed):
+def best(grammar, width, seed, hope=HOPE):
     """The best tree's score, and how many beams were read for it."""
-    search = Search(grammar, {}, [0], width, 1, MARGIN)
+    search = Search(grammar, {}, [0], width, 1, MARGIN, hope)
     read = sum(map(len, steps(search, seed)))
     return next(search.trees())[0], read
 
@@ -56,13 +55,11 @@ def test_more_beams_never_end_below_one(grammar_of, length, raw, width, seed):
     assert best(grammar, width, seed)[0] >= best(grammar, 1, seed)[0]
 
 
-def test_dropping_hopeless_beams_saves_reading_and_still_beats_one_beam(grammar_of, monkeypatch):
-    def totals(width):
-        return np.sum([best(grammar_of(WORDS), width, seed) for seed in range(30)], axis=0)
+def test_dropping_hopeless_beams_saves_reading_and_still_beats_one_beam(grammar_of):
+    def totals(width, hope):
+        return np.sum([best(grammar_of(WORDS), width, seed, hope) for seed in range(30)], axis=0)
 
-    (greedy, _), (score, read) = totals(1), totals(4)
-    monkeypatch.setattr(beams, "HOPE", 1.0)
-    full_score, full_read = totals(4)
+    (greedy, _), (score, read), (full_score, full_read) = totals(1, 1), totals(4, HOPE), totals(4, 1)
     assert read < full_read
     assert score - greedy > (full_score - greedy) / 2 > 0
 
@@ -70,7 +67,7 @@ def test_dropping_hopeless_beams_saves_reading_and_still_beats_one_beam(grammar_
 def test_making_room_in_the_cache_keeps_the_finished_trees(grammar_of):
     finished_last = 0
     for seed in range(20):
-        search = Search(grammar_of(WORDS[:3]), {}, [0], 8, 8, np.inf)
+        search = Search(grammar_of(WORDS[:3]), {}, [0], 8, 8, np.inf, 1)
         for _ in steps(search, seed):
             if finished := list(search.trees()):
                 finished_last += not search.beams[-1].moves

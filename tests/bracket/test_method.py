@@ -12,7 +12,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from fronda import Parser
 from fronda.bracket import job as jobs
 from fronda.bracket import prompt as prompts
-from fronda.bracket.beams import HOPE, Search
+from fronda.bracket.beams import Search
 from fronda.bracket.grammar import START, Grammar, Spelling
 from fronda.bracket.lattice import Lattice
 from fronda.bracket.vocabulary import Vocabulary
@@ -66,7 +66,7 @@ class Naive:
         def bar(word):
             first = min(sum(other < word for other in after), len(scores) - 1)
             losses = [b - a for a, b in pairwise(scores[first:])]
-            return scores[first] + sum(loss * HOPE**n for n, loss in enumerate(losses, 1)) - 1e-9
+            return scores[first] + sum(loss * jobs.HOPE**n for n, loss in enumerate(losses, 1)) - 1e-9
 
         return max(greedy, list(self.plain_search(words, width, bar)[:2]))
 

@@ -17,9 +17,6 @@ from operator import itemgetter
 from fronda.bracket import habits
 from fronda.bracket.grammar import START, Grammar, State
 
-HOPE = 0.75
-"""Of what the single beam loses n words further on, another may hope to avoid this share to the power of n."""
-
 
 @dataclass(slots=True, eq=False)
 class Beam:
@@ -54,10 +51,14 @@ class Search:
         width: int,
         wanted: int,
         margin: float,
+        hope: float,
     ) -> None:
-        """Find the `wanted` best trees, and drop beams whose score is over `margin` behind the best."""
+        """Find the `wanted` best trees, and drop beams whose score is over `margin` behind the best.
+
+        Of what the single beam loses n words further on, another may `hope` to avoid that share to the power of n.
+        """
         self._grammar, self._habits = grammar, usual
-        self._width, self._wanted, self._margin = width, wanted, margin
+        self._width, self._wanted, self._margin, self._hope = width, wanted, margin, hope
         self._root = self._follow(b"", START, [], ())
         self._root.fresh[:0] = prompt
         self._is_scouting = wanted == 1 < width
@@ -97,8 +98,8 @@ class Search:
         beam.guess = self.beams[0]
         if not beam.guess.moves:
             on_leaving = [*self._trail.values(), beam.guess.score][:0:-1]  # the last word first
-            bars = list(accumulate(on_leaving, lambda later, score: score + HOPE * (later - score)))
-            self._bars = list(zip(self._trail, reversed(bars)))
+            bars = accumulate(on_leaving, lambda later, score: later + (1 - self._hope) * (score - later))
+            self._bars = list(zip(self._trail, reversed(list(bars))))
             self._is_scouting, self.beams = False, [self._root]
 
     def _bar(self, progress: int) -> float:

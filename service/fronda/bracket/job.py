@@ -21,6 +21,8 @@ from fronda.ud.sentence import Alternative, Sentence
 
 MARGIN = 4.0
 """How far behind the best, in nats, a beam is still followed."""
+HOPE = 0.77
+"""See `Search`. Where the model finds the words too, anything below 1 costs too much accuracy."""
 _DIVERGENCE = 96  # Slots set aside for each further beam. If beams differ by more, the worst are dropped.
 _USUAL_COMPANY = 16
 
@@ -42,7 +44,7 @@ class BracketJob:
     ) -> None:
         width, margin = width_for(task.beam_size, task.n_best), MARGIN if task.n_best == 1 else np.inf
         self._lattice, self._cache, self._wanted = lattice, cache, task.n_best
-        self._search = Search(grammar, habits, prompt, width, task.n_best, margin)
+        self._search = Search(grammar, habits, prompt, width, task.n_best, margin, 1 if task.raw else HOPE)
         self._pages = list[int]()
         self._pasts = list[int]()
         self.due = list[Beam]()
