@@ -51,8 +51,9 @@ class Packing:
         asking, asked, self._masks = [], [], []
         shapes = np.array([(rounded(len(view.visible), 2), view.visible.shape[1]) for view in views])
         for members in _like_sized(shapes, np.arange(len(views))):
-            keys, visible = _padded([views[i] for i in members], PAGE if cache else 1)
-            size, height, _ = visible.shape
+            size, (height, width) = len(members), shapes[members].max(axis=0)
+            width = rounded(width, PAGE)  # A CPU's products are twice as fast on this and an even height.
+            keys, visible = _padded([views[i] for i in members], height, width, PAGE if cache else 1)
             tokens = np.minimum(starts[members, None] + np.arange(height), starts[1:][members, None] - 1)
             # The heads that share a key head become more queries of it.
             asking.append(queries[tokens].transpose(0, 2, 1))  # [sentences, heads, tokens]
@@ -118,10 +119,8 @@ def _like_sized(shapes: np.ndarray, members: np.ndarray) -> Iterator[np.ndarray]
         yield members
 
 
-def _padded(views: Sequence[View], page: int) -> View:
+def _padded(views: Sequence[View], height: int, width: int, page: int) -> View:
     """The views, stacked. Padding repeats the last token and key, so it stays finite."""
-    height, width = np.max([view.visible.shape for view in views], axis=0)
-    height, width = rounded(height, 2), rounded(width, PAGE)  # A CPU's products are twice as fast on these.
     keys = np.empty((len(views), width // page), np.int64)
     visible = np.zeros((len(views), height, width), bool)
     for i, view in enumerate(views):
