@@ -21,6 +21,7 @@ from fronda_trainer import loop, saving
 from fronda_trainer.bracket import BracketCourse
 from fronda_trainer.clock import Clock
 from fronda_trainer.course import Course, Example, epoch
+from fronda_trainer.int8 import quantize_frozen_layers
 from fronda_trainer.output import Output
 from fronda_trainer.pointer.course import PointerCourse
 from fronda_trainer.recipe import Lora
@@ -42,6 +43,8 @@ def fit(run: Run, output: Output, placement: Placement, compiled: bool = False) 
     with explained(run.recipe.base):
         course: Course = BracketCourse(run) if run.recipe.method == "bracket" else PointerCourse(run)
         model = _with_lora(run, course, placement)
+    if run.recipe.training.int8_matmul and placement.has_fast_products and placement.dtype == torch.float32:
+        quantize_frozen_layers(model.get_base_model().base_model)
     for layer in model.modules() if compiled else ():
         if isinstance(layer, GradientCheckpointingLayer):
             layer.compile(dynamic=True)

@@ -6,6 +6,8 @@ import torch
 
 from fronda_trainer.recipe import Training
 
+_MOMENTUM = 0.9
+
 
 def optimizer_for(
     model: torch.nn.Module, heads: torch.nn.Module, training: Training
@@ -13,13 +15,41 @@ def optimizer_for(
     lora = [weight for weight in model.parameters() if weight.requires_grad]
     rate, decay = training.learning_rate, training.weight_decay
     parts: list[torch.optim.Optimizer] = [
-        torch.optim.Muon(lora, rate, decay, momentum=0.9, adjust_lr_fn="match_rms_adamw")
+        Muon(lora, {"lr": rate, "weight_decay": decay})
         if training.optimizer == "muon"
         else torch.optim.AdamW(lora, rate, weight_decay=decay, fused=True)
     ]
     if weights := list(heads.parameters()):
         parts.append(torch.optim.AdamW(weights, training.heads_learning_rate, weight_decay=decay, fused=True))
     return _Together(parts)
+
+
+class Muon(torch.optim.Optimizer):
+    """Muon (Jordan et al., 2024): Nesterov momentum, orthogonalized by Newton-Schulz and scaled to AdamW's RMS.
+
+    torch's own always computes in bfloat16, which a T4 and most CPUs emulate at a tenth of float32's speed.
+    """
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        (group,) = self.param_groups
+        for weight in (weight for weight in group["params"] if weight.grad is not None):
+            if not (state := self.state[weight]):
+                state["momentum_buffer"] = torch.zeros_like(weight)
+            momentum = state["momentum_buffer"].lerp_(weight.grad, 1 - _MOMENTUM)
+            update = _orthogonalize(weight.grad.lerp(momentum, _MOMENTUM))
+            weight.mul_(1 - group["lr"] * group["weight_decay"])
+            weight.sub_(update, alpha=group["lr"] * 0.2 * max(weight.shape) ** 0.5)
+
+
+def _orthogonalize(matrix: torch.Tensor) -> torch.Tensor:
+    if matrix.shape[0] > matrix.shape[1]:
+        return _orthogonalize(matrix.T).T
+    matrix = matrix / matrix.norm().clamp(min=1e-7)
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)
+    return matrix
 
 
 class _Together(torch.optim.Optimizer):

@@ -57,6 +57,7 @@ class Training(_Section):
     max_tokens: PositiveInt = 1024
     raw_share: float = Field(0.5, ge=0, le=1)
     softmax: Literal["vocabulary", "seen"] = "vocabulary"
+    int8_matmul: bool = False
     checkpoint_minutes: PositiveFloat = 10
     dev_sentences: PositiveInt = 200
     seed: int = Field(0, ge=0)
