@@ -3,6 +3,24 @@ TREEBANK ?= ../shared/treebanks/dev/it_isdt.conllu
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
+# On Linux, PyPI's torch brings 5 GB of CUDA. With no NVIDIA card, torch alone comes from this index instead.
+# An empty value turns that off.
+TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
+TORCH_VERSION = $(shell sed -n 's/^torch==//p' constraints.txt)
+PCI_DEVICES ?= /sys/bus/pci/devices
+# The PCI vendor id shows a card that has no driver yet, and nvidia-smi shows one under WSL.
+HAS_NVIDIA_CARD = grep -qsx 0x10de $(PCI_DEVICES)/*/vendor || nvidia-smi -L >/dev/null 2>&1
+HAS_TORCH = $(BIN)/pip list --disable-pip-version-check --format freeze | grep -Eqx 'torch==$(TORCH_VERSION)(\+.*)?'
+
+define install_cpu_torch
+if [ -n "$(TORCH_CPU_INDEX)" ] && [ "$$(uname -s)" = Linux ] && ! { $(HAS_NVIDIA_CARD) || $(HAS_TORCH); }; then \
+  echo "There is no NVIDIA card, so taking the CPU build of torch"; \
+  $(PIP) --no-deps --only-binary :all: --index-url "$(TORCH_CPU_INDEX)" --retries 1 --timeout 5 \
+    'torch==$(TORCH_VERSION)+cpu' 2>.venv/cpu-torch.log \
+  || echo "The CPU build is not available (see .venv/cpu-torch.log), so torch comes from the usual index"; \
+fi
+endef
+
 .PHONY: serve venv test tools test-long lint openapi peers bench soak
 
 serve: .venv/serve.stamp
@@ -43,10 +61,12 @@ $(BIN)/python:
 
 .venv/serve.stamp: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into .venv"
+	@$(install_cpu_torch)
 	$(PIP) --editable .
 	@touch $@
 
 .venv/all.stamp: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into .venv, with the extras"
+	@$(install_cpu_torch)
 	$(PIP) --editable '.[train,ray,dev]'
 	@touch $@ .venv/serve.stamp
