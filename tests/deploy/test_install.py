@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -29,7 +30,10 @@ def test_from_git_and_from_a_wheel_it_serves_and_parses_and_then_needs_no_networ
 
     run("git", "clone", ROOT, "clone")
     run(pip, "wheel", "--no-deps", "./clone")
-    run(pip, "install", "--no-deps", "--force-reinstall", *tmp_path.glob("fronda-*.whl"))
+    [wheel] = tmp_path.glob("fronda-*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        assert any(name.endswith(".dist-info/licenses/NOTICE") for name in archive.namelist())
+    run(pip, "install", "--no-deps", "--force-reinstall", wheel)
     run(fronda, "parse", "--model", "bracket-it", "--lang", "it")
     offline = {"HF_ENDPOINT": f"http://127.0.0.1:{free_port()}"}
     again = run(fronda, "parse", **offline)
