@@ -1,12 +1,15 @@
-# The parser, Prometheus and Grafana. For a GPU, add `-f docker/gpu.yml`. See docs/operations.md.
+# The parser, Prometheus and Grafana. docker/gpu.yml is the override for a GPU. See docs/deployment.md.
 name: fronda
 
 services:
   parser:
+    image: fronda-parser:cpu
+    pull_policy: never  # It is built here, and is in no registry.
     build: {context: ., dockerfile: docker/Dockerfile, target: service}
     ports: ["127.0.0.1:8000:8000"]
     environment:
       FRONDA_MODEL: ${FRONDA_MODEL:-}
+      FRONDA_BASE: ${FRONDA_BASE:-}
       FRONDA_BEAM_SIZE: ${FRONDA_BEAM_SIZE:-}
       FRONDA_API_KEY: ${FRONDA_API_KEY:-}
       FRONDA_DTYPE: ${FRONDA_DTYPE:-}
@@ -15,6 +18,7 @@ services:
       FRONDA_MAX_REQUEST_WORDS: ${FRONDA_MAX_REQUEST_WORDS:-}
       FRONDA_QUEUE_REQUESTS: ${FRONDA_QUEUE_REQUESTS:-}
       FRONDA_STUCK_SECONDS: ${FRONDA_STUCK_SECONDS:-}
+      FRONDA_TUNE_MALLOC: ${FRONDA_TUNE_MALLOC:-}
       FRONDA_DRAIN_SECONDS: 60
       HF_TOKEN: ${HF_TOKEN:-}
     volumes:
@@ -32,6 +36,11 @@ services:
       - metrics:/prometheus
     configs:
       - {source: api_key, target: /etc/prometheus/api_key}
+    # Compose recreates a container when the hash of its service changes, and a config's content is not in that hash.
+    # `deploy.labels` is in it, and Compose never sends it to Docker, so `docker inspect` does not show the key here.
+    deploy:
+      labels:
+        recreate-with: ${FRONDA_API_KEY:-none}
     restart: unless-stopped
 
   grafana:
@@ -53,6 +62,8 @@ services:
 
   trainer:
     profiles: [train]
+    image: fronda-trainer:cpu
+    pull_policy: never
     build: {context: ., dockerfile: docker/Dockerfile, target: trainer}
     environment:
       HF_TOKEN: ${HF_TOKEN:-}

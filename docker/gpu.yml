@@ -1,8 +1,9 @@
-# docker compose -f docker-compose.yml -f docker/gpu.yml up --build
+# The override for an NVIDIA GPU. With this line in .env, every `docker compose` command applies it:
+# COMPOSE_FILE=docker-compose.yml:docker/gpu.yml
 x-gpu: &gpu
   build:
     args:
-      TORCH_INDEX: https://download.pytorch.org/whl/cu126  # It needs driver 525 or later.
+      TORCH_BUILD: cu126  # It needs driver 525 or later.
   environment:
     FRONDA_DEVICE: cuda
   deploy:
@@ -12,5 +13,9 @@ x-gpu: &gpu
           - {driver: nvidia, count: 1, capabilities: [gpu]}
 
 services:
-  parser: *gpu
-  trainer: *gpu
+  parser:
+    <<: *gpu
+    image: fronda-parser:gpu
+  trainer:
+    <<: *gpu
+    image: fronda-trainer:gpu
