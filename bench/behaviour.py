@@ -7,7 +7,7 @@ import typer
 
 from fronda import Parser
 from fronda.errors import InputError
-from fronda.request import Request
+from fronda.pipeline.request import Request
 from fronda_trainer.treebank import Treebank
 
 _WORDS = 5  # A sentence of fewer is often only a name, a date or an address.

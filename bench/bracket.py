@@ -10,10 +10,11 @@ from bench.peers import Missing
 from bench.peers.generate import Generate
 from bench.peers.llama_cpp import llama_cpp
 from bench.service import send_all, service
-from fronda.model.device import Placement
-from fronda.model.folder import Adapter
-from fronda.ud import brackets
-from fronda.ud.sentence import Arc, Sentence
+from fronda.nn.device import Placement
+from fronda.store.folder import Adapter
+from fronda.ud.formats import brackets
+from fronda.ud.word import Arc
+from fronda.ud.sentence import Sentence
 
 _SEQUENCES = (32, 128)  # sentences times beams, in the batches that generate is tried with
 _MANY, _ONE = "beam {}, many sentences", "beam {}, one sentence"

@@ -16,9 +16,9 @@ from bench.measure import CLIENTS, Row, Setup, median_ms, timed
 from bench.peers import Missing, program
 from bench.service import resident_mb, send_all, service
 from fronda import Parser
-from fronda.model.folder import BUNDLED_MODELS, Adapter
-from fronda.model.hub import fetch_base
-from fronda.request import Request
+from fronda.pipeline.request import Request
+from fronda.store.folder import BUNDLED_MODELS, Adapter
+from fronda.store.hub import fetch_base
 from fronda.ud import formats
 from tests.support.checks import command
 from tests.support.processes import Server

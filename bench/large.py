@@ -5,9 +5,9 @@ from pathlib import Path
 import torch
 from transformers import AutoModelForCausalLM, LlamaConfig
 
-from fronda.model.device import Placement
-from fronda.model.folder import MANIFEST, Adapter
-from fronda.model.loading import load_tokenizer
+from fronda.nn.backbones.loading import load_tokenizer
+from fronda.nn.device import Placement
+from fronda.store.folder import MANIFEST, Adapter
 from fronda_trainer.fit import new_lora
 from fronda_trainer.recipe import Recipe
 

@@ -7,8 +7,8 @@ from bench.measure import CLIENTS, Row, Setup, median_ms, medians, scored, timed
 from bench.peers import Missing, program, spacy_it
 from bench.peers.plain import Plain
 from bench.service import send_all, service
-from fronda.model.device import Placement
-from fronda.model.folder import Adapter
+from fronda.nn.device import Placement
+from fronda.store.folder import Adapter
 
 _LARGE, _ONE = "raw text, large requests", "one raw sentence"
 _COPIES = 4  # of the text, from two clients

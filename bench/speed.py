@@ -11,9 +11,9 @@ import typer
 from bench import bracket, interfaces, pointer, report, training, variety
 from bench.large import random_7b
 from bench.measure import Row, Setup
-from fronda.model.device import Placement
-from fronda.model.folder import Adapter
-from fronda.threads import in_thread
+from fronda.nn.device import Placement
+from fronda.runtime import in_thread
+from fronda.store.folder import Adapter
 from fronda_trainer.treebank import Treebank
 
 PARTS = {part.__name__.partition(".")[2]: part for part in (pointer, bracket, interfaces, variety, training)}

@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 from bench.measure import Row, Setup, timed, words
 from bench.peers import training as plain
-from fronda.model.device import Placement
+from fronda.nn.device import Placement
 from fronda_trainer.fit import fit
 from fronda_trainer.loop import CourseTrainer
 from fronda_trainer.output import Output

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typer
 
-from fronda.ud import conllu
+from fronda.ud.formats import conllu
 from fronda.ud.sentence import Sentence
 from fronda_trainer.treebank import Treebank
 from tests.support.checks import command

@@ -5,8 +5,8 @@ from typing import Any
 
 from bench.measure import Row, Setup, timed, words
 from bench.service import send_all, service
-from fronda.model.folder import Adapter
-from fronda.ud import conllu
+from fronda.store.folder import Adapter
+from fronda.ud.formats import conllu
 from fronda.ud.sentence import Sentence
 from tests.support.processes import Server
 

@@ -4,9 +4,9 @@ import pytest
 
 from fronda import Parser
 from fronda.errors import InputError
-from fronda.model.folder import BUNDLED, BUNDLED_MODELS, Adapter
-from fronda.request import Request
-from fronda.ud import conllu
+from fronda.pipeline.request import Request
+from fronda.store.folder import BUNDLED, BUNDLED_MODELS, Adapter
+from fronda.ud.formats import conllu
 from tests.api.test_inputs import GIVEN, WORDS
 from tests.support import treebank
 from tests.support.checks import assert_valid_conllu

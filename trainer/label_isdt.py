@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from fronda import Parser, Sentence, Word
-from fronda.ud import conllu
+from fronda.ud.formats import conllu
 
 MAX_WORDS = 60  # Attention makes longer sentences cost more for each word.
 
@@ -26,7 +26,13 @@ def tokens(sentence: Sentence) -> Iterator[tuple[str, list[str]]]:
         stem, ending = _PREPOSITIONS.get(before.form.lower()), _ARTICLES.get(word.form.lower())
         if stem and ending and word.upos == "DET" and len(parts) == 1:
             text = stem + ending
-            text = text.upper() if word.form.isupper() else text.capitalize() if before.form[0].isupper() else text
+            text = (
+                text.upper()
+                if word.form.isupper()
+                else text.capitalize()
+                if before.form[0].isupper()
+                else text
+            )
             parts = [before.form, word.form]
         elif _is_enclitic(word, first):
             text, parts = text + word.form, [*parts, word.form]

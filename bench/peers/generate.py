@@ -5,14 +5,16 @@ from collections.abc import Sequence
 import torch
 from transformers import AutoModelForCausalLM
 
-from fronda.bracket import prompt as prompts
 from fronda.errors import InputError
-from fronda.model.device import Placement
-from fronda.model.folder import Adapter
-from fronda.model.hub import fetch_base
-from fronda.model.loading import in_4_bits, load_tokenizer, peft
-from fronda.ud import brackets
-from fronda.ud.sentence import Arc, Sentence
+from fronda.methods.bracket import prompt as prompts
+from fronda.nn.backbones.libraries import peft
+from fronda.nn.backbones.loading import in_4_bits, load_tokenizer
+from fronda.nn.device import Placement
+from fronda.store.folder import Adapter
+from fronda.store.hub import fetch_base
+from fronda.ud.formats import brackets
+from fronda.ud.word import Arc
+from fronda.ud.sentence import Sentence
 
 
 class FreeText:

@@ -14,10 +14,11 @@ import torch
 
 from bench.peers import Missing, program
 from bench.peers.generate import FreeText
-from fronda.model.device import Placement
-from fronda.model.folder import Adapter
-from fronda.model.loading import add_adapter, load_base
-from fronda.ud.sentence import Arc, Sentence
+from fronda.nn.backbones.loading import add_adapter, load_base
+from fronda.nn.device import Placement
+from fronda.store.folder import Adapter
+from fronda.ud.word import Arc
+from fronda.ud.sentence import Sentence
 from tests.support.processes import free_port, wait_for
 
 _SLOT_TOKENS = 512
@@ -69,7 +70,7 @@ def _convert(adapter: Adapter, text: FreeText, kind: str, path: Path) -> None:
     backend = text.tokenizer.backend_tokenizer
     if "ByteLevel" not in repr(backend.decoder):
         raise Missing("only byte-level tokenizers are converted")
-    base = load_base(adapter.manifest, Placement(torch.device("cpu"), torch.bfloat16, packed=False))
+    base = load_base(adapter.manifest, Placement(torch.device("cpu"), torch.bfloat16, keep_4bit=False))
     model = add_adapter(base, adapter.path).merge_and_unload()
     config, file = model.config, gguf.GGUFWriter(path, "llama")
     file.add_context_length(config.max_position_embeddings)

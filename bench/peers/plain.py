@@ -10,13 +10,15 @@ import torch
 from safetensors.torch import load_file
 from torch.nn.utils.rnn import pad_sequence
 
-from fronda.model.device import Placement
-from fronda.model.folder import HEADS, Adapter
-from fronda.model.loading import load_base, peft
-from fronda.pointer.encoding import Encoder
-from fronda.pointer.heads import Heads
-from fronda.pointer.search import LOWEST, best_trees
-from fronda.ud.sentence import Arc, Sentence
+from fronda.methods.pointer.heads import Heads
+from fronda.methods.pointer.mst import LOWEST, best_trees
+from fronda.nn.backbones.libraries import peft
+from fronda.nn.backbones.loading import load_base
+from fronda.nn.backbones.subwords import SubwordTokenizer
+from fronda.nn.device import Placement
+from fronda.store.folder import HEADS, Adapter
+from fronda.ud.word import Arc
+from fronda.ud.sentence import Sentence
 
 
 class Plain:
@@ -24,7 +26,7 @@ class Plain:
         self._manifest = manifest = adapter.manifest
         self._bare, self._device = load_base(manifest, placement), placement.device
         self._model = peft.PeftModel.from_pretrained(load_base(manifest, placement), adapter.path).eval()
-        self._encoder = Encoder(manifest, self._bare.config)
+        self._encoder = SubwordTokenizer(manifest, self._bare.config)
         self._heads = Heads(manifest, self._bare.config.hidden_size)
         self._heads.load_state_dict(load_file(adapter.path / HEADS))
         self._heads.to(placement.device, placement.dtype).eval()

@@ -10,24 +10,24 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers.modeling_outputs import BaseModelOutput
 
 from bench.measure import timed
-from fronda.model.device import Placement
-from fronda.model.loading import load_base
-from fronda_trainer.bracket import BracketCourse
-from fronda_trainer.course import epoch
+from fronda.nn.backbones.loading import load_base
+from fronda.nn.device import Placement
+from fronda_trainer.bracket import BracketObjective
 from fronda_trainer.fit import new_lora
-from fronda_trainer.pointer.course import PointerCourse
+from fronda_trainer.objective import epoch
+from fronda_trainer.pointer.objective import PointerObjective
 from fronda_trainer.run import Run
 
 
 def epoch_seconds(run: Run, placement: Placement) -> float:
     is_bracket = run.recipe.method == "bracket"
-    course = BracketCourse(run) if is_bracket else PointerCourse(run)
-    base = load_base(course.manifest, replace(placement, packed=True))
-    model = new_lora(base, run.recipe.lora, course.task_type).train()
-    loss = _bracket_loss if is_bracket else _pointer_loss(course, base)
-    optimizer = torch.optim.AdamW([*model.parameters(), *course.heads.parameters()], 1e-4)
-    examples = [course.encode(sentence, run.train[0]) for sentence in run.sentences]
-    batches = epoch([(1, examples)], course, run.recipe.training, random.Random(0))
+    objective = BracketObjective(run) if is_bracket else PointerObjective(run)
+    base = load_base(objective.manifest, replace(placement, keep_4bit=True))
+    model = new_lora(base, run.recipe.lora, objective.task_type).train()
+    loss = _bracket_loss if is_bracket else _pointer_loss(objective, base)
+    optimizer = torch.optim.AdamW([*model.parameters(), *objective.heads.parameters()], 1e-4)
+    examples = [objective.encode(sentence, run.train[0]) for sentence in run.sentences]
+    batches = epoch([(1, examples)], objective, run.recipe.training, random.Random(0))
 
     def train() -> None:
         for batch in batches:
@@ -50,15 +50,15 @@ def _bracket_loss(model: Any, batch: Sequence[Any]) -> torch.Tensor:
     return model(**inputs, labels=inputs["input_ids"]).loss
 
 
-def _pointer_loss(course: PointerCourse, base: Any) -> Callable[[Any, Sequence[Any]], torch.Tensor]:
+def _pointer_loss(objective: PointerObjective, base: Any) -> Callable[[Any, Sequence[Any]], torch.Tensor]:
     """The heads and their loss are Fronda's, on what the base makes of a padded batch."""
     usual = base.config._attn_implementation
-    course.attach(base, ())
+    objective.attach(base, ())
     base.set_attn_implementation(usual)
 
     def loss(model: Any, batch: Sequence[Any]) -> torch.Tensor:
         inputs = _padded([window for example in batch for window in example.encoded.windows], model)
         hidden = model(**inputs).last_hidden_state[inputs["attention_mask"]]
-        return course.loss(lambda **_: BaseModelOutput(hidden[None]), batch)
+        return objective.loss(lambda **_: BaseModelOutput(hidden[None]), batch)
 
     return loss

@@ -3,17 +3,18 @@
 from typing import TYPE_CHECKING, Any
 
 from fronda.errors import FrondaError
-from fronda.ud.sentence import Sentence, Token, Word
+from fronda.ud.sentence import Sentence
+from fronda.ud.word import Token, Word
 
 if TYPE_CHECKING:
-    from fronda.parser import Parser
+    from fronda.pipeline.parser import Parser
 
 __all__ = ["FrondaError", "Parser", "Sentence", "Token", "Word"]
 
 
 def __getattr__(name: str) -> Any:
     if name == "Parser":  # It brings torch, which takes seconds to import.
-        from fronda.parser import Parser
+        from fronda.pipeline.parser import Parser
 
         return Parser
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -3,7 +3,8 @@
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from copy import copy
+from typing import TYPE_CHECKING, Self
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
@@ -14,7 +15,27 @@ class FrondaError(Exception):
 
 
 class InputError(FrondaError):
-    """The input or an option is wrong."""
+    """The input or an option is wrong. The fields say where, and the message begins with that place."""
+
+    file: str | None = None
+    line: int | None = None
+    """Counted from 1."""
+    item: int | None = None
+    """An index into `sentences`."""
+    word: int | None = None
+    """An index into that item's words."""
+
+    def at(self, **place: str | int | None) -> Self:
+        """A copy of the error, with these fields of its place set."""
+        error = copy(self)
+        vars(error).update(place)
+        return error
+
+    def __str__(self) -> str:
+        indexes = "".join(f"[{index}]" for index in (self.item, self.word) if index is not None)
+        parts = self.file, self.line and f"line {self.line}", indexes and f"sentences{indexes}"
+        place = ", ".join(str(part) for part in parts if part)
+        return f"{place}: {self.args[0]}" if place else self.args[0]
 
 
 class SentenceTooLong(InputError):
@@ -29,8 +50,11 @@ class QueueFull(FrondaError):
     """The request is fine, but there is no room for it now."""
 
     def __init__(self, retry_after: int) -> None:
-        super().__init__(f"the queue is full; try again in {retry_after} s")
+        super().__init__(retry_after)
         self.retry_after = retry_after
+
+    def __str__(self) -> str:
+        return f"the queue is full; try again in {self.retry_after} s"
 
 
 class Unavailable(FrondaError):
@@ -47,13 +71,13 @@ class ParseFailed(FrondaError):
 
 @contextmanager
 def reading(name: str) -> Iterator[None]:
-    """Make what goes wrong with a user's file name that file."""
+    """Add the name of a user's file to the errors that its content causes."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{name}, {error}") from None
+        raise error.at(file=name) from None
     except UnicodeDecodeError:
-        raise InputError(f"{name} is not UTF-8; save it in that encoding") from None
+        raise InputError("it is not UTF-8; save it in that encoding").at(file=name) from None
 
 
 def trace(error: BaseException) -> str:

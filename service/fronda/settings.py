@@ -1,6 +1,6 @@
 """Every setting. Each is a `FRONDA_*` variable, an option of `fronda serve` and an argument of `Parser`."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     Field,
@@ -13,19 +13,26 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from fronda.choices import MAX_TREES, DtypeName
 from fronda.errors import InputError, first_problem
+
+MAX_TREES = 16
+DtypeName = Literal["auto", "float32", "bfloat16", "float16"]
+TokenizerName = Literal["segmenter", "model"]
 
 
 class Settings(BaseSettings):
+    """The settings of a parser, and then those of the HTTP service. docs/operations.md explains each."""
+
     model_config = SettingsConfigDict(env_prefix="FRONDA_", env_ignore_empty=True)
 
     model: Annotated[list[str], NoDecode] = []
+    base: str | None = None
     beam_size: int = Field(4, ge=1, le=MAX_TREES)
     device: str = "auto"
     dtype: DtypeName = "auto"
     cache_tokens: PositiveInt | None = None
     stuck_seconds: PositiveFloat = 120
+    tune_malloc: bool = True
 
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)

@@ -4,7 +4,8 @@ import unicodedata
 
 import pytest
 
-from fronda.ud import conllu
+from fronda.ud.sentence import Sentence
+from fronda.ud.formats import conllu
 from tests.support import treebank
 from tests.support.checks import assert_sentence, assert_valid_conllu
 
@@ -72,7 +73,7 @@ def test_given_words_come_back_exactly_and_all_of_it_is_valid_conllu(server, mod
     assert list(map(forms, server.parse(sentences=GIVEN, model=model, lang="it")["sentences"])) == GIVEN
     text = server.parse("conllu", sentences=[*GIVEN, *WORDS], model=model, lang="it")
     assert_valid_conllu(text, has_upos=model == "pointer")
-    assert [sentence.forms for sentence in conllu.read(text)][:3] == GIVEN[:3]
+    assert [sentence.forms for sentence in Sentence.from_conllu(text)][:3] == GIVEN[:3]
 
 
 def test_capitals_do_not_hide_a_multiword_token(server):

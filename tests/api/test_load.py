@@ -33,7 +33,7 @@ def service(app):
 @pytest.fixture
 def before_step(app, monkeypatch):
     def patch(action, model="bracket"):
-        method = app.state.desk.parser.catalog.models[model].method
+        method = app.state.dispatcher.parser.catalog.models[model].method
         forward = method.forward
         monkeypatch.setattr(method, "forward", lambda jobs: (action(), forward(jobs))[1])
 
@@ -98,7 +98,7 @@ def test_an_oversized_body_is_refused_before_it_has_been_sent(service):
 
 
 def test_a_body_that_stops_coming_is_given_up(service, app, monkeypatch):
-    monkeypatch.setattr("fronda.api.gate.STALL_SECONDS", 0.2)
+    monkeypatch.setattr("fronda.api.admission.STALL_SECONDS", 0.2)
     with connect(service, "Content-Length: 50") as connection:
         connection.sendall(b"{")
         assert b" 408 " in connection.recv(4096)

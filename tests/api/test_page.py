@@ -3,7 +3,8 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from fronda.ud import conllu
+from fronda.ud.sentence import Sentence
+from fronda.ud.formats import conllu
 from tests.support.processes import program
 
 
@@ -66,7 +67,7 @@ def test_the_tree_that_is_stepped_to_is_the_one_copied_and_downloaded(page, serv
     page.get_by_role("button", name="CoNLL-U").click()
     page.get_by_role("button", name="Copy").click()
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
-    assert next(conllu.read(page.evaluate("navigator.clipboard.readText()"))).arcs == second
+    assert next(Sentence.from_conllu(page.evaluate("navigator.clipboard.readText()"))).arcs == second
     for name, text in (("Brackets", "[root["), ("JSON", '"alternatives"')):
         page.get_by_role("button", name=name).click()
         expect(page.locator("pre")).to_contain_text(text)

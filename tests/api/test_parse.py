@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from fronda.ud import brackets, conllu
+from fronda.ud.sentence import Sentence
+from fronda.ud.formats import brackets, conllu
 from tests.support import treebank
 from tests.support.checks import assert_sentence, assert_valid_conllu
 from tests.ud.test_conllu import SAMPLE
@@ -42,7 +43,7 @@ def test_the_formats_say_the_same(server, model):
     first, blank, second = server.parse("bracket", **ask).splitlines()
     assert [first, blank, second] == [sentence["bracket"] for sentence in server.parse(**ask)["sentences"]]
     assert [brackets.read(first)[1], brackets.read(second)[1]] == [GOLD[0].arcs, GOLD[1].arcs]
-    assert [sentence.arcs for sentence in conllu.read(server.parse("conllu", **ask))] == [
+    assert [sentence.arcs for sentence in Sentence.from_conllu(server.parse("conllu", **ask))] == [
         GOLD[0].arcs,
         GOLD[1].arcs,
     ]

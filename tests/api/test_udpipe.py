@@ -1,6 +1,7 @@
 import pytest
 
-from fronda.ud import conllu
+from fronda.ud.sentence import Sentence
+from fronda.ud.formats import conllu
 from tests.support.checks import assert_valid_conllu
 from tests.ud.test_conllu import SAMPLE
 
@@ -64,9 +65,9 @@ def test_ranges_point_into_the_data(server, options):
 
 
 def test_only_what_is_asked_for_is_written(server):
-    (tagged,) = conllu.read(process(server, data=SAMPLE, tagger=""))
-    (parsed,) = conllu.read(process(server, data=SAMPLE, parser=""))
-    assert tagged.arcs == next(conllu.read(SAMPLE)).arcs
+    (tagged,) = Sentence.from_conllu(process(server, data=SAMPLE, tagger=""))
+    (parsed,) = Sentence.from_conllu(process(server, data=SAMPLE, parser=""))
+    assert tagged.arcs == next(Sentence.from_conllu(SAMPLE)).arcs
     assert [word.upos for word in tagged.words[1:]] == ["ADP", "DET", "NOUN", "PUNCT"]
     assert [word.upos for word in parsed.words] == ["VERB", None, None, None, None]
 
@@ -75,7 +76,7 @@ def test_only_what_is_asked_for_is_written(server):
     ("kind", "data"), [("horizontal", "La 1\xa02\r\n\r\nVa .\r\n"), ("vertical", "La\n1 2\tx\n\n\nVa\n.")]
 )
 def test_words_can_come_in_lines_or_columns(server, kind, data):
-    sentences = conllu.read(process(server, data=data, input=kind, parser=""))
+    sentences = Sentence.from_conllu(process(server, data=data, input=kind, parser=""))
     assert [sentence.forms for sentence in sentences] == [["La", "1 2"], ["Va", "."]]
 
 

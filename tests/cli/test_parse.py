@@ -12,8 +12,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from fronda.ud.sentence import Sentence
 from fronda.cli.reading import chunks
-from fronda.ud import conllu
+from fronda.ud.formats import conllu
 from tests.support import treebank
 from tests.support.checks import assert_sentence, command
 from tests.ud.test_conllu import SAMPLE
@@ -42,10 +43,10 @@ def test_files_come_out_in_order_with_unique_ids_here_and_through_a_server(run, 
     assert output == run(
         "a.txt", "b.conllu", "-", data=b"La nave apre.", where=["--model", pointer, "--dtype", "float32"]
     )
-    *sentences, kept, last = conllu.read(output)
+    *sentences, kept, last = Sentence.from_conllu(output)
     assert [sentence.arcs for sentence in sentences] == [sentence.arcs for sentence in GOLD]
     assert (kept.verbatim.rows, kept.words[0].misc) == (
-        next(conllu.read(SAMPLE)).verbatim.rows,
+        next(Sentence.from_conllu(SAMPLE)).verbatim.rows,
         "Odd|A=1|A=2",
     )
     assert len({sentence.verbatim.comments[0] for sentence in [*sentences, last]}) == len(GOLD) + 1

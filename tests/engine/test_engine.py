@@ -4,7 +4,7 @@ import time
 import pytest
 
 from fronda.engine.engine import Engine
-from fronda.engine.lane import Lane, Listener
+from fronda.engine.runner import Listener, ModelRunner
 from fronda.errors import ParseFailed, QueueFull, Unavailable
 from tests.support.counting import CountingMethod
 from tests.support.processes import wait_for
@@ -18,7 +18,8 @@ def method():
 @pytest.fixture
 def engine(method):
     engine = Engine(
-        [Lane("m", method, 100, Listener()), Lane("other", CountingMethod(), 100, Listener())], 0.5
+        [ModelRunner("m", method, 100, Listener()), ModelRunner("other", CountingMethod(), 100, Listener())],
+        0.5,
     )
     yield engine
     engine.close()
@@ -90,7 +91,7 @@ def test_a_broken_device_kills_the_engine_and_nobody_waits(engine, method):
 def test_a_stuck_step_fails_those_who_wait_until_it_comes_back(engine, method):
     freed = threading.Event()
     method.before = lambda _: freed.wait()
-    for future in [engine.submit(lane, [method.job("a", 10**7)]) for lane in ("m", "other")]:
+    for future in [engine.submit(runner, [method.job("a", 10**7)]) for runner in ("m", "other")]:
         with pytest.raises(Unavailable, match="stuck"):
             future.result(30)
     freed.set()

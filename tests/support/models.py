@@ -3,15 +3,15 @@
 import torch
 from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer, LlamaConfig, XLMRobertaConfig
 
-from fronda.model.device import Placement
-from fronda.model.loading import peft
+from fronda.nn.backbones.libraries import peft
+from fronda.nn.device import Placement
 from fronda_trainer.fit import fit
 from fronda_trainer.output import Output
 from fronda_trainer.recipe import BUILT_IN, Recipe
 from fronda_trainer.run import Run
 from fronda_trainer.treebank import Treebank
 
-FLOAT32 = Placement(torch.device("cpu"), torch.float32, packed=False)
+FLOAT32 = Placement(torch.device("cpu"), torch.float32, keep_4bit=False)
 SIZE = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "num_attention_heads": 4}
 PROJECTIONS = ["q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"]
 

@@ -104,4 +104,4 @@ def serving_here(app):
         finally:
             server.should_exit = True
             thread.join()
-            app.state.desk.parser.close()
+            app.state.dispatcher.parser.close()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from fronda.ud import conllu
+from fronda.ud.formats import conllu
 from fronda.ud.sentence import Sentence
 
 SHARED = Path(__file__).parents[3] / "shared"
@@ -19,7 +19,7 @@ VERBS = {"vede": "vedere", "cerca": "cercare", "apre": "aprire", "trova": "trova
 def shared(pattern):
     files = sorted((SHARED / "treebanks").glob(pattern))
     assert files
-    return [sentence for file in files for sentence in conllu.read(file.read_text("utf-8"))]
+    return [sentence for file in files for sentence in Sentence.from_conllu(file.read_text("utf-8"))]
 
 
 def make(count, seed=0, modifier="nmod"):

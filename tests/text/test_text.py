@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fronda.model.folder import BUNDLED
-from fronda.text import ambiguous
+from fronda.segment.udpipe import ambiguous
+from fronda.segment.udpipe.segmenter import Segmenter
+from fronda.store.folder import BUNDLED
 from fronda.text.language import Detector
-from fronda.text.segmenter import Segmenter
 from fronda.text.splitting import split
 from fronda.ud.sentence import Sentence
 from tests.support.trees import AWKWARD
@@ -35,7 +35,7 @@ def segmenter():
 
 def sentences(segmenter, text):
     found = [[]]
-    for spans, is_end in segmenter.stretches(text):
+    for spans, is_end in segmenter.segment(text):
         found[-1] += spans
         found += [[]] * is_end
     return [Sentence.from_spans(text, spans) for spans in found if spans]

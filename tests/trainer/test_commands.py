@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from fronda.errors import InputError
-from fronda.text.segmenter import Segmenter
+from fronda.segment.udpipe.segmenter import Segmenter
 from fronda_trainer import score
 from fronda_trainer.output import Output
 from fronda_trainer.treebank import Treebank
@@ -56,7 +56,7 @@ def test_a_segmenter_is_trained_into_the_folder_and_not_over_another(tmp_path, t
     ]
     assert train(*arguments).returncode == 0
     found = list(
-        Segmenter(tmp_path / "segmenters/it.udpipe").stretches("La casa della nave vede. La gatta apre.")
+        Segmenter(tmp_path / "segmenters/it.udpipe").segment("La casa della nave vede. La gatta apre.")
     )
     assert [len(spans) for spans, _ in found] == [6, 4]
     assert list(found[0][0][2][2]) == ["di", "la"]

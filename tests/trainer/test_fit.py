@@ -10,12 +10,12 @@ from transformers import AutoModelForCausalLM
 
 from fronda import Parser
 from fronda.errors import InputError
-from fronda.model.device import Placement
-from fronda.model.folder import Adapter
-from fronda.model.loading import peft
+from fronda.nn.backbones.libraries import peft
+from fronda.nn.device import Placement
+from fronda.store.folder import Adapter
 from fronda_trainer import loop
 from fronda_trainer.bracket import Example, collate
-from fronda_trainer.course import IGNORE
+from fronda_trainer.objective import IGNORE
 from fronda_trainer.recipe import Recipe
 from tests.support import models, treebank
 from tests.support.checks import command
@@ -85,7 +85,7 @@ def test_a_packed_4_bit_base_still_has_gradients_after_an_evaluation(
         return loss
 
     monkeypatch.setattr(loop.CourseTrainer, "training_step", watched)
-    few, packed = [treebanks[1]] * 2, Placement(torch.device("cpu"), dtype, packed=True)
+    few, packed = [treebanks[1]] * 2, Placement(torch.device("cpu"), dtype, keep_4bit=True)
     options = {"epochs": 1, "accumulation": 1, "checkpoint_minutes": 1e-9, "dev_sentences": 2}
     models.train("paper-7b-ita", llama, few, tmp_path / "out", placement=packed, **options)
     assert len(norms) == 5

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fronda.errors import InputError
-from fronda.ud import brackets, tree
+from fronda.ud import tree
+from fronda.ud.formats import brackets
 from tests.support import treebank
 from tests.support.checks import assert_tree
 from tests.support.trees import arcs, has_crossing, trees

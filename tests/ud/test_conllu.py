@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 
 from fronda.errors import InputError
-from fronda.ud import conllu
+from fronda.ud.formats import conllu
 from fronda.ud.sentence import Sentence
 from tests.support.trees import trees
 
@@ -23,7 +23,7 @@ SAMPLE = """\
 
 
 def test_everything_is_written_back_as_it_came():
-    (sentence,) = conllu.read(SAMPLE)
+    (sentence,) = Sentence.from_conllu(SAMPLE)
     assert sentence.forms == ["Parlo", "di", "la", "casa", "."]
     assert [(t.text, t.start, t.words) for t in sentence.tokens[:2]] == [
         ("Parlo", 0, [1]),
@@ -42,7 +42,7 @@ def test_everything_is_written_back_as_it_came():
     ],
 )
 def test_files_as_people_save_them_give_the_same(save):
-    assert conllu.write(conllu.read(save(SAMPLE * 2))) == SAMPLE * 2
+    assert conllu.write(Sentence.from_conllu(save(SAMPLE * 2))) == SAMPLE * 2
 
 
 @pytest.mark.parametrize(
@@ -57,13 +57,13 @@ def test_files_as_people_save_them_give_the_same(save):
 )
 def test_a_malformed_row_is_refused_by_line(old, new, message):
     with pytest.raises(InputError, match=message):
-        list(conllu.read(SAMPLE.replace(old, new)))
+        list(Sentence.from_conllu(SAMPLE.replace(old, new)))
 
 
 @given(trees())
 def test_any_words_survive_writing_and_reading(case):
     text = Sentence.from_words(case[0]).with_arcs(case[1]).to_conllu()
-    (sentence,) = conllu.read(text)
+    (sentence,) = Sentence.from_conllu(text)
     assert sentence.arcs == case[1]
     assert len(text.splitlines()) == len(case[0]) + 3
     assert all(
@@ -72,7 +72,7 @@ def test_any_words_survive_writing_and_reading(case):
 
 
 def test_a_sentence_gives_heads_children_and_a_token_list():
-    (sentence,) = conllu.read(SAMPLE)
+    (sentence,) = Sentence.from_conllu(SAMPLE)
     verb, casa = sentence.words[0], sentence.words[3]
     assert (sentence.head(casa), sentence.head(verb)) == (verb, None)
     assert [word.form for word in sentence.children(casa)] == ["di", "la"]

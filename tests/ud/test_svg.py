@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 from hypothesis import given
 
-from fronda.ud import svg
+from fronda.ud.formats import svg
 from fronda.ud.sentence import Sentence
 from tests.support import treebank
 from tests.support.trees import trees

@@ -1,18 +1,20 @@
 """The model card that goes into an adapter folder."""
 
 import json
-from collections.abc import Sequence
+import re
+from pathlib import Path
 
-from fronda.model.manifest import Manifest
-from fronda_trainer.recipe import Recipe
-from fronda_trainer.treebank import Treebank
+from fronda.store.folder import Adapter
+from fronda.store.manifest import Manifest
+from fronda_trainer.run import Run
+
+CARD = "README.md"
+_DATA_SECTION = re.compile(r"^## Data\n(.*?)(?=^## |\Z)", re.MULTILINE | re.DOTALL)
 
 
-def card(
-    name: str, manifest: Manifest, recipe: Recipe, train: Sequence[Treebank], history: str, scores: str
-) -> str:
-    data = "\n".join(f"| {t.path.name} | {len(t.sentences):,} | {t.words:,} |" for t in train)
-    return f"""---
+def write_card(folder: Path, manifest: Manifest, run: Run, history: str, scores: str) -> None:
+    data = "\n".join(f"| {t.path.name} | {len(t.sentences):,} | {t.words:,} |" for t in run.train)
+    card = f"""---
 base_model: {json.dumps(manifest.base)}
 library_name: peft
 license: {json.dumps(manifest.license.lower())}
@@ -20,7 +22,7 @@ language: {json.dumps(manifest.languages)}
 tags: [dependency-parsing, universal-dependencies]
 ---
 
-# {name}
+# {folder.name}
 
 A LoRA adapter that parses into Universal Dependencies by the {manifest.method} method.
 Serve it with `fronda serve --model FOLDER`. Licence: {manifest.license}.
@@ -32,7 +34,7 @@ Serve it with `fronda serve --model FOLDER`. Licence: {manifest.license}.
 {data}
 
 {history}
-
+{_parents_data(run.start) if run.start else ""}
 ## Dev scores
 
 {scores}
@@ -40,6 +42,15 @@ Serve it with `fronda serve --model FOLDER`. Licence: {manifest.license}.
 ## Recipe
 
 ```json
-{recipe.model_dump_json(indent=2, exclude_none=True)}
+{run.recipe.model_dump_json(indent=2, exclude_none=True)}
 ```
 """
+    (folder / CARD).write_text(card, "utf-8")
+
+
+def _parents_data(parent: Adapter) -> str:
+    """The data section of the parent's card, which in turn holds that of its own parent."""
+    file = parent.path / CARD
+    section = file.exists() and _DATA_SECTION.search(file.read_text("utf-8-sig", "replace"))
+    data = section[1].strip() if section else "Its card does not list its data."
+    return f"\n### Its parent, {parent.name} (licence: {parent.manifest.license})\n\n{data}\n"

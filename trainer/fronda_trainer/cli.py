@@ -6,9 +6,10 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from fronda.choices import MAX_TREES, TokenizerName
-from fronda.cli.commands import Commands, Device, Dtype
+from fronda.cli.commands import Base, Commands, Device, Dtype
 from fronda.errors import InputError, reading
+from fronda.runtime import limit_kernel_caches
+from fronda.settings import MAX_TREES, TokenizerName
 from fronda_trainer.treebank import Treebank
 
 app = Commands(help="Train and score Fronda's adapters and segmenters.")
@@ -42,7 +43,8 @@ def fit(
     out: Out,
     base: Annotated[str | None, typer.Option(help="Another base than the recipe's.")] = None,
     start: Annotated[
-        str | None, typer.Option("--from", metavar="ADAPTER", help="Go on from this adapter.")
+        str | None,
+        typer.Option("--from", metavar="ADAPTER", help="Go on from this adapter, and keep its licence."),
     ] = None,
     max_minutes: Annotated[
         float | None, typer.Option(min=0.001, help="Fit the schedule into this time.")
@@ -57,7 +59,7 @@ def fit(
     dtype: Dtype = None,
 ) -> None:
     """Train an adapter. After a kill, the same command goes on from the last checkpoint."""
-    from fronda.model.folder import Adapter
+    from fronda.store.folder import Adapter
     from fronda_trainer.output import Output
     from fronda_trainer.recipe import Recipe
     from fronda_trainer.run import Run
@@ -67,7 +69,8 @@ def fit(
     adapter = Adapter.find(start) if start else None
     run = Run(settings.on(base, adapter), learned, held_out, adapter, max_minutes, license)
 
-    from fronda.model.device import Placement
+    limit_kernel_caches(8192 if compile else 256)  # A long run repays a kernel for every shape of batch.
+    from fronda.nn.device import Placement
     from fronda.settings import Settings
     from fronda_trainer.fit import fit
 
@@ -103,6 +106,7 @@ def score(
     tokenizer: Annotated[TokenizerName, typer.Option(help="Who finds the words.")] = "segmenter",
     beam_size: Annotated[int | None, typer.Option(min=1, max=MAX_TREES)] = None,
     lang: Lang = None,
+    base: Base = None,
     device: Device = None,
     dtype: Dtype = None,
 ) -> None:
@@ -111,12 +115,13 @@ def score(
         raise InputError("--tokenizer model needs --raw or --text")
     treebanks = [Treebank.read(path, lang) for path in gold]
 
-    from fronda.parser import Parser
+    limit_kernel_caches(256)
+    from fronda.pipeline.parser import Parser
     from fronda_trainer.score import Given, parse, score, table
 
     given: Given = "text" if text else "sentences" if raw else "words"
     rows = {}
-    with Parser(model, beam_size=beam_size, device=device, dtype=dtype) as parser:
+    with Parser(model, base=base, beam_size=beam_size, device=device, dtype=dtype) as parser:
         for treebank in treebanks:
             with reading(str(treebank.path)):
                 parsed = parse(parser, treebank.sentences, given, lang=treebank.lang, tokenizer=tokenizer)

@@ -1,7 +1,7 @@
-"""Int8 matrix multiplication for a frozen base's linear layers, forward and backward, on a CPU with no bfloat16.
+"""Int8 matrix multiplication for a frozen base's linear layers on a CPU, forward and backward.
 
 A block Hadamard rotation spreads outliers before activations and gradients are quantized, each row with its own scale.
-The LoRA matrices and everything else stay in float32.
+The LoRA matrices and everything else keep their own type.
 """
 
 from typing import Any
@@ -57,13 +57,13 @@ class _Int8Matmul(torch.autograd.Function):
 
 
 def _quantize(rows: Tensor) -> tuple[Tensor, Tensor]:
-    rotated = (rows.reshape(-1, _BLOCK) @ _HADAMARD).view(-1, rows.shape[-1])
+    rotated = (rows.reshape(-1, _BLOCK) @ _HADAMARD.to(rows.dtype)).view(-1, rows.shape[-1]).float()
     scale = rotated.abs().amax(1, keepdim=True).clamp(min=1e-30) / _LEVELS
     return (rotated * (1 / scale)).round(), scale
 
 
 def _pack(weight: Tensor) -> int:
-    codes, scale = _quantize(weight)
+    codes, scale = _quantize(weight.float())
     packed = torch.ops.onednn.qlinear_prepack(codes.to(torch.int8), [_USUAL_ROWS, weight.shape[1]])
     _weights.append((packed, scale.flatten()))
     return len(_weights) - 1
@@ -72,7 +72,7 @@ def _pack(weight: Tensor) -> int:
 def _multiply(rows: Tensor, index: Tensor, outputs: int) -> Tensor:
     codes, scale = _quantize(rows)
     result = _int8_mm((codes + _LEVELS).to(torch.uint8), index, outputs) * scale
-    return result.view(*rows.shape[:-1], outputs)
+    return result.to(rows.dtype).view(*rows.shape[:-1], outputs)
 
 
 @torch.library.custom_op("fronda::int8_mm", mutates_args=())

@@ -1,114 +1,122 @@
-"""`transformers.Trainer`, with a course's loss and a schedule that follows the clock."""
+"""The training loop: mixed precision, gradient accumulation, data parallelism under torchrun, and checkpoints."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
-from transformers import PrinterCallback, Trainer, TrainingArguments
 
-from fronda.errors import FrondaError, InputError
-from fronda.model.device import Placement
-from fronda.model.folder import HEADS
-from fronda_trainer.clock import Clock
-from fronda_trainer.course import Course, Example
+from fronda.errors import InputError
+from fronda.nn.device import Placement
+from fronda_trainer import checkpoints
+from fronda_trainer.distributed import Processes
+from fronda_trainer.objective import Example, Objective
 from fronda_trainer.optimizer import optimizer_for
 from fronda_trainer.recipe import Training
+from fronda_trainer.time_budget import TimeBudget
+
+_MAX_GRADIENT_NORM = 1.0
+_LOG_SECONDS = 60
 
 
-def arguments(training: Training, placement: Placement, work: Path) -> TrainingArguments:
-    """Making these also joins the other processes of a `torchrun`."""
-    arguments = TrainingArguments(
-        output_dir=str(work),
-        use_cpu=placement.device.type == "cpu",
-        bf16=placement.dtype == torch.bfloat16,
-        fp16=placement.dtype == torch.float16,
-        seed=training.seed,
-        # The data set is every epoch's batches, in order, and one item is one batch.
-        num_train_epochs=1,
-        train_sampling_strategy="sequential",
-        per_device_train_batch_size=1,
-        gradient_accumulation_steps=training.accumulation,
-        activation_checkpointing=training.gradient_checkpointing,
-        activation_checkpointing_kwargs={"use_reentrant": False},
-        ddp_find_unused_parameters=False,
-        remove_unused_columns=False,
-        dataloader_pin_memory=False,
-        # The clock decides when to log, evaluate and save.
-        logging_strategy="no",
-        logging_nan_inf_filter=False,
-        save_strategy="no",
-        save_total_limit=2,
-        disable_tqdm=True,
-        report_to="none",
-    )
-    # More GPUs take more processes: 4-bit layers cannot be copied.
-    arguments._n_gpu = min(arguments.n_gpu, 1)
-    return arguments
+class TrainingLoop:
+    """Trains a base's LoRA and an objective's heads. Those weights are in float32, whatever the base computes in."""
 
-
-@dataclass
-class _Batch:
-    """Keeps the Trainer from looking for tensors in the examples."""
-
-    examples: list[Example]
-
-
-class CourseTrainer(Trainer):
     def __init__(
-        self,
-        model: Any,
-        args: TrainingArguments,
-        course: Course,
-        clock: Clock,
-        train: list[list[Example]],
-        dev: list[list[Example]],
+        self, model: Any, objective: Objective, training: Training, placement: Placement, processes: Processes
     ) -> None:
-        optimizer = optimizer_for(model, course.heads, clock.training)
-        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: clock.rate(step))
-        model.heads = course.heads  # So they are switched, clipped and averaged with the rest.
-        super().__init__(
-            model,
-            args,
-            lambda items: {"batch": _Batch(items[0])},
-            train_dataset=train,
-            callbacks=[clock],
-            optimizers=(optimizer, schedule),
-        )
-        self.remove_callback(PrinterCallback)
-        self.loss_is_scaled_for_ga = False
-        self._course, self._dev = course, dev
+        self._modules = torch.nn.ModuleDict({"lora": model, "heads": objective.heads})
+        self._weights = {
+            name: weight for name, weight in self._modules.named_parameters() if weight.requires_grad
+        }
+        self._objective, self._training = objective, training
+        self._placement, self._processes = placement, processes
+        self._optimizer = optimizer_for(model, objective.heads, training)
+        self._rates = [group["lr"] for group in self._optimizer.param_groups]
+        self._scaler = torch.amp.GradScaler(placement.device.type, enabled=placement.dtype == torch.float16)
 
-    def compute_loss(self, model: Any, inputs: dict[str, _Batch], *_: Any, **__: Any) -> torch.Tensor:
-        with self.accelerator.autocast():
-            return self._course.loss(model, inputs["batch"].examples)
+    def train(
+        self,
+        batches: Sequence[list[Example]],
+        dev: Sequence[list[Example]],
+        max_minutes: float | None,
+        work: Path,
+    ) -> TimeBudget:
+        """Go through `batches`, which hold every epoch in order, from the last checkpoint in `work` if there is one."""
+        processes, per_step = self._processes, self._training.accumulation * self._processes.count
+        budget = TimeBudget(math.ceil(len(batches) / per_step), max_minutes, self._training.warmup)
+        if checkpoint := checkpoints.latest(work):
+            self._restore(checkpoints.load(checkpoint), budget)
+            processes.say(f"resuming from {checkpoint.name}, at {budget.progress:.0%}")
+        losses, logged, saved = list[float](), -math.inf, budget.seconds
+        while budget.progress < 1:
+            own = batches[budget.steps * per_step : (budget.steps + 1) * per_step][
+                processes.rank :: processes.count
+            ]
+            torch.manual_seed(hash((self._training.seed, budget.steps, processes.rank)))  # for dropout
+            losses += self._step(own, budget.learning_rate_factor)
+            budget.count_step(processes.broadcast)
+            is_done = budget.progress >= 1
+            if losses and (is_done or budget.seconds - logged >= _LOG_SECONDS):
+                processes.say(f"{budget}  loss {fmean(losses):.4f}")
+                losses, logged = [], budget.seconds
+            if is_done or budget.seconds - saved >= self._training.checkpoint_minutes * 60:
+                processes.say(f"{budget}  dev loss {self._evaluate(dev):.4f}")
+                if processes.is_first:
+                    checkpoints.save(self._state(budget), work, budget.steps)
+                saved = budget.seconds
+        return budget
+
+    def _step(self, batches: Sequence[list[Example]], rate_factor: float) -> list[float]:
+        """One update of the weights. Returns the loss of each batch."""
+        self._modules.train()
+        losses = []
+        for batch in batches:
+            loss = self._loss(batch)
+            self._scaler.scale(loss / len(batches)).backward()
+            losses.append(loss.detach())
+        weights = list(self._weights.values())
+        self._processes.average_gradients(weights)
+        self._scaler.unscale_(self._optimizer)
+        torch.nn.utils.clip_grad_norm_(weights, _MAX_GRADIENT_NORM)
+        for group, rate in zip(self._optimizer.param_groups, self._rates):
+            group["lr"] = rate * rate_factor
+        self._scaler.step(self._optimizer)
+        self._scaler.update()
+        self._optimizer.zero_grad()
+        return [loss.item() for loss in losses]
+
+    def _loss(self, batch: list[Example]) -> torch.Tensor:
+        device, dtype = self._placement.device, self._placement.dtype
+        with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+            return self._objective.loss(batch)
 
     @torch.no_grad()
-    def evaluate(self, *_: Any, **__: Any) -> dict[str, float]:
-        self.model.eval()
+    def _evaluate(self, dev: Sequence[list[Example]]) -> float:
+        self._modules.eval()
         with torch.compiler.set_stance("force_eager"):  # It is too short to repay compiling again.
-            losses = [self.compute_loss(self.model, {"batch": _Batch(batch)}) for batch in self._dev]
-        self.log(metrics := {"eval_loss": torch.stack(losses).mean().item()})
-        if not math.isfinite(metrics["eval_loss"]):  # before a checkpoint of it replaces a good one
+            own = sum(
+                self._loss(batch).item() for batch in dev[self._processes.rank :: self._processes.count]
+            )
+        if not math.isfinite(
+            loss := self._processes.sum(own) / len(dev)
+        ):  # before it replaces a good checkpoint
             raise InputError("the training diverged: its dev loss is not finite; lower learning_rate")
-        self.control.should_evaluate = False
-        return metrics
+        return loss
 
-    def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
-        try:
-            super()._save_checkpoint(*args, **kwargs)
-        except (SafetensorError, RuntimeError) as error:  # what safetensors and torch make of an OSError
-            raise FrondaError(f"cannot write a checkpoint (is the disk full?): {error}") from None
+    def _state(self, budget: TimeBudget) -> dict[str, Any]:
+        return {
+            "weights": {name: weight.detach() for name, weight in self._weights.items()},
+            "optimizer": self._optimizer.state_dict(),
+            "scaler": self._scaler.state_dict(),
+            "time": (budget.steps, budget.seconds),
+        }
 
-    def _save(self, output_dir: str, *args: Any, **kwargs: Any) -> None:
-        super()._save(output_dir, *args, **kwargs)
-        if self.args.should_save and (weights := self._course.heads.state_dict()):
-            save_file(weights, Path(output_dir, HEADS))
-
-    def _load_from_checkpoint(self, folder: str, *args: Any, **kwargs: Any) -> None:
-        super()._load_from_checkpoint(folder, *args, **kwargs)
-        if self._course.heads.state_dict():
-            self._course.heads.load_state_dict(load_file(Path(folder, HEADS)))
+    def _restore(self, state: dict[str, Any], budget: TimeBudget) -> None:
+        self._modules.load_state_dict(state["weights"], strict=False)
+        self._optimizer.load_state_dict(state["optimizer"])
+        if state["scaler"]:
+            self._scaler.load_state_dict(state["scaler"])
+        budget.steps, budget.seconds = state["time"]

@@ -48,7 +48,9 @@ def _orthogonalize(matrix: torch.Tensor) -> torch.Tensor:
     matrix = matrix / matrix.norm().clamp(min=1e-7)
     for _ in range(5):
         gram = matrix @ matrix.T
-        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)
+        matrix = torch.addmm(
+            matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445
+        )
     return matrix
 
 

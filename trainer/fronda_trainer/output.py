@@ -7,10 +7,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from fronda.errors import InputError
-from fronda.model.folder import PEFT_CONFIG, SEGMENTERS
+from fronda.store.folder import PEFT_CONFIG, SEGMENTERS
 
 
 class Output:
+    """The folder that a run writes, and its work folder for checkpoints, which only one run at a time may hold."""
+
     def __init__(self, path: Path, overwrite: bool) -> None:
         self.path = path.resolve()
         self.work = self.path.with_name(self.path.name + ".work")
@@ -68,6 +70,16 @@ class Output:
         staged.rename(self.path)
         self._lock.release()
         shutil.rmtree(self.work)
+
+
+def write_atomically(target: Path, content: bytes) -> None:
+    part = target.with_suffix(".part")
+    try:
+        part.write_bytes(content)
+        flush(part)
+        part.replace(target)
+    finally:
+        part.unlink(missing_ok=True)
 
 
 def flush(file: Path) -> None:

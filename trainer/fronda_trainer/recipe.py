@@ -17,8 +17,8 @@ from pydantic import (
 )
 
 from fronda.errors import InputError, first_problem
-from fronda.model.folder import PEFT_CONFIG, Adapter
-from fronda.model.manifest import Foundation
+from fronda.store.folder import PEFT_CONFIG, Adapter
+from fronda.store.manifest import BaseSpec
 
 BUILT_IN = Path(__file__).parent / "recipes"
 
@@ -28,6 +28,8 @@ class _Section(BaseModel):
 
 
 class Lora(_Section):
+    """The section [lora]: the adapter's size, and the layers that it is put on."""
+
     rank: PositiveInt
     alpha: PositiveInt
     dropout: float = Field(0.0, ge=0, lt=1)
@@ -35,6 +37,8 @@ class Lora(_Section):
 
 
 class Heads(_Section):
+    """The section [heads] of a pointer recipe."""
+
     width: PositiveInt = 384
     dropout: float = Field(0.2, ge=0, lt=1)
     base_dropout: float = Field(0.0, ge=0, lt=1)
@@ -44,6 +48,8 @@ class Heads(_Section):
 
 
 class Training(_Section):
+    """The section [training]: optimizer, schedule, batches and data weights."""
+
     epochs: PositiveInt
     optimizer: Literal["adamw", "muon"] = "adamw"
     learning_rate: PositiveFloat
@@ -68,7 +74,9 @@ class Training(_Section):
         return next((weight for name, weight in self.weights.items() if treebank.startswith(name)), 1.0)
 
 
-class Recipe(Foundation, _Section):
+class Recipe(BaseSpec, _Section):
+    """A whole recipe. docs/training.md explains each field."""
+
     lora: Lora
     heads: Heads | None = None
     training: Training
@@ -96,13 +104,13 @@ class Recipe(Foundation, _Section):
             raise InputError(f"{path}: not TOML in UTF-8: {error}") from None
 
     def on(self, base: str | None, start: Adapter | None) -> "Recipe":
-        """The recipe with another base, or with all that an adapter to go on from has settled."""
+        """The recipe with another base, or with all that a parent adapter has settled."""
         changes: dict[str, object] = {}
         if start:
             if start.manifest.method != self.method:
                 raise InputError(f"{start.name} is a {start.manifest.method} model, and the recipe is not")
             lora = json.loads((start.path / PEFT_CONFIG).read_bytes())
-            changes = {name: getattr(start.manifest, name) for name in Foundation.model_fields}
+            changes = {name: getattr(start.manifest, name) for name in BaseSpec.model_fields}
             modules = lora["target_modules"]
             changes["lora"] = Lora(
                 rank=lora["r"],

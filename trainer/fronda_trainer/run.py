@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from fronda.model.folder import Adapter
-from fronda.model.manifest import Foundation, Manifest
+from fronda.store.folder import Adapter
+from fronda.store.manifest import BaseSpec, Manifest
 from fronda.ud.sentence import Sentence
+from fronda_trainer import licenses
 from fronda_trainer.recipe import Recipe
 from fronda_trainer.treebank import Treebank
 
 
 @dataclass(frozen=True)
 class Run:
+    """A recipe, its treebanks, and the parent adapter to `start` from, if there is one."""
+
     recipe: Recipe
     train: list[Treebank]
     dev: list[Treebank]
@@ -22,20 +25,29 @@ class Run:
     max_minutes: float | None = None
     license: str | None = None
 
+    def __post_init__(self) -> None:
+        self.final_license()
+
     @cached_property
     def sentences(self) -> list[Sentence]:
         return [sentence for treebank in self.train for sentence in treebank.sentences]
 
+    def final_license(self) -> str:
+        """Raises if the licence that is asked for is looser than the parent's."""
+        if self.start:
+            return licenses.inherit(self.start.manifest.license, self.license, self.start.name)
+        return self.license or "unknown"
+
     def manifest(self, labels: Iterable[str], **fields: Any) -> Manifest:
-        """The labels and languages of an adapter to go on from stay, and stay first."""
+        """The labels and languages of a parent adapter stay, and stay first."""
         known = self.start.manifest if self.start else None
         return Manifest(
-            **self.recipe.model_dump(include=set(Foundation.model_fields)),
+            **self.recipe.model_dump(include=set(BaseSpec.model_fields)),
             labels=list(dict.fromkeys([*(known.labels if known else ()), *sorted({"root", "dep", *labels})])),
             languages=list(
                 dict.fromkeys([*(known.languages if known else ()), *(t.lang for t in self.train)])
             ),
-            license=self.license or (known.license if known else "unknown"),
+            license=self.final_license(),
             **fields,
         )
 

@@ -6,14 +6,14 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from fronda.model.device import Placement
-from fronda.model.folder import MANIFEST, PEFT_CONFIG, SEGMENTERS, WEIGHTS
-from fronda.model.loading import peft
-from fronda.model.manifest import Manifest
-from fronda.parser import Parser
+from fronda.nn.backbones.libraries import peft
+from fronda.nn.device import Placement
+from fronda.pipeline.parser import Parser
+from fronda.store.folder import MANIFEST, PEFT_CONFIG, SEGMENTERS, WEIGHTS
+from fronda.store.manifest import Manifest
 from fronda_trainer import score
-from fronda_trainer.card import card
-from fronda_trainer.course import Course
+from fronda_trainer.card import write_card
+from fronda_trainer.objective import Objective
 from fronda_trainer.run import Run
 from fronda_trainer.weights import save_weights
 
@@ -23,21 +23,21 @@ _RARE_FIELDS: tuple[str, ...] = ("use_rslora", "use_dora", "rank_pattern", "alph
 _RARE_FIELDS += ("layers_to_transform", "layers_pattern", "exclude_modules")
 
 
-def write_adapter(model: Any, course: Course, run: Run, folder: Path) -> None:
+def write_adapter(model: Any, objective: Objective, run: Run, folder: Path) -> None:
     weights = peft.get_peft_model_state_dict(model, save_embedding_layers=False)
     save_weights({key: tensor for key, tensor in weights.items() if "lora_" in key}, folder / WEIGHTS)
     lora = model.peft_config["default"]
     config = {
         "peft_type": "LORA",
         "task_type": lora.task_type,
-        "base_model_name_or_path": course.manifest.base,
-        "revision": course.manifest.revision,
+        "base_model_name_or_path": objective.manifest.base,
+        "revision": objective.manifest.revision,
         "target_modules": lora.target_modules,
     } | {name: getattr(lora, name) for name in _LORA_FIELDS}
     config |= {name: value for name in _RARE_FIELDS if (value := getattr(lora, name))}
     (folder / PEFT_CONFIG).write_text(json.dumps(config, indent=2, default=sorted) + "\n")
-    _write_manifest(course.manifest, folder)
-    course.write(folder)
+    _write_manifest(objective.manifest, folder)
+    objective.write(folder)
     for file in (run.start.path / SEGMENTERS).glob("*.udpipe") if run.start else ():
         if not (folder / SEGMENTERS / file.name).exists():
             (folder / SEGMENTERS).mkdir(exist_ok=True)
@@ -45,9 +45,9 @@ def write_adapter(model: Any, course: Course, run: Run, folder: Path) -> None:
                 shutil.copyfile(part, folder / SEGMENTERS / part.name)
 
 
-def finish(course: Course, run: Run, folder: Path, placement: Placement, history: str) -> str:
+def finish(objective: Objective, run: Run, folder: Path, placement: Placement, history: str) -> str:
     """Load the folder as the service would, parse dev, calibrate, and write the card. Returns the scores."""
-    manifest, rng = course.manifest, random.Random(run.recipe.training.seed)
+    manifest, rng = objective.manifest, random.Random(run.recipe.training.seed)
     share = -(-run.recipe.training.dev_sentences // len(run.dev))
     rows, gold, parsed = {}, [], []
     with Parser(folder, beam_size=1, placement=placement) as parser:
@@ -60,14 +60,12 @@ def finish(course: Course, run: Run, folder: Path, placement: Placement, history
                 rows[f"{treebank.path.name}, {len(sample)} sentences"] = score.score(sample, answers, "words")
                 gold += sample
                 parsed += answers
-    course.calibrate(gold, parsed)
+    objective.calibrate(gold, parsed)
     _write_manifest(manifest, folder)
     for row in rows.values():
         row.pop("ECE", None)  # That was before calibration.
     scores = f"With given words, at beam 1, by the official UD scorer:\n\n{score.table(rows)}"
-    (folder / "README.md").write_text(
-        card(folder.name, manifest, run.recipe, run.train, history, scores), "utf-8"
-    )
+    write_card(folder, manifest, run, history, scores)
     return scores
 
 

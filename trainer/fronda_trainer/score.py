@@ -8,9 +8,10 @@ from typing import Any, Literal
 from udtools import udeval
 
 from fronda.errors import InputError
-from fronda.parser import Parser
-from fronda.ud import conllu
-from fronda.ud.sentence import Sentence, Word
+from fronda.pipeline.parser import Parser
+from fronda.ud.formats import conllu
+from fronda.ud.sentence import Sentence
+from fronda.ud.word import Word
 
 Given = Literal["words", "sentences", "text"]
 """What the parser is given: the gold words, each sentence's raw text, or all of it as running text."""

@@ -10,12 +10,13 @@ from pydantic_core import to_json
 from ufal import udpipe
 
 from fronda.errors import InputError
-from fronda.model.folder import SEGMENTERS
-from fronda.text import ambiguous
-from fronda.text.plain import PLACEHOLDER, Plain
-from fronda.ud import conllu
-from fronda.ud.sentence import Sentence, Span, Token
-from fronda_trainer.output import flush
+from fronda.segment.normalized_text import PLACEHOLDER, NormalizedText
+from fronda.segment.udpipe import ambiguous
+from fronda.store.folder import SEGMENTERS
+from fronda.ud.formats import conllu
+from fronda.ud.sentence import Sentence
+from fronda.ud.word import Span, Token
+from fronda_trainer.output import write_atomically
 from fronda_trainer.treebank import Treebank
 
 _CLOSERS = ".!?…。！？;:\"')»”"
@@ -44,19 +45,9 @@ def train_segmenter(
     if error.occurred():
         raise InputError(f"UDPipe cannot train on this: {error.message}")
     wholes = ambiguous.learn(sentence for treebank in train for sentence in treebank.sentences)
-    _replace(target.with_suffix(".json"), to_json(wholes))
-    _replace(target, model)
+    write_atomically(target.with_suffix(".json"), to_json(wholes))
+    write_atomically(target, model)
     return target
-
-
-def _replace(target: Path, content: bytes) -> None:
-    draft = target.with_suffix(".part")
-    try:
-        draft.write_bytes(content)
-        flush(draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _share(treebank: Treebank, test: Callable[[Token], bool]) -> float:
@@ -73,7 +64,7 @@ def _read(treebanks: Sequence[Treebank]) -> udpipe.Sentences:
     for treebank in treebanks:
         are_posts = fmean(sentence.text[-1] not in _CLOSERS for sentence in treebank.sentences) > 0.25
         for whole in treebank.sentences:
-            for sentence in _plain(whole, are_posts):
+            for sentence in _normalized(whole, are_posts):
                 reader.setText(conllu.write([sentence]))
                 reader.nextSentence(read := udpipe.Sentence())
                 read.setNewPar(not is_closed)
@@ -82,11 +73,11 @@ def _read(treebanks: Sequence[Treebank]) -> udpipe.Sentences:
     return sentences
 
 
-def _plain(sentence: Sentence, is_post: bool) -> Iterator[Sentence]:
-    """The sentence in plain text. A post is one tree in its treebank, but may be several sentences."""
+def _normalized(sentence: Sentence, is_post: bool) -> Iterator[Sentence]:
+    """The sentence in normalized text. A post is one tree in its treebank, but may be several sentences."""
     text, spans = "", list[Span]()
     for token in sentence.tokens:
-        form = Plain(token.text).text.strip() or PLACEHOLDER
+        form = NormalizedText(token.text).text.strip() or PLACEHOLDER
         if is_post and spans and _BREAK.match(text[spans[-1][0] :] + form):
             yield Sentence.from_spans(text, spans)
             text, spans = "", []
@@ -96,7 +87,11 @@ def _plain(sentence: Sentence, is_post: bool) -> Iterator[Sentence]:
             text += PLACEHOLDER + " "
         else:
             spans.append(
-                (len(text), len(text) + len(form), [Plain(part).text for part in sentence.parts(token)])
+                (
+                    len(text),
+                    len(text) + len(form),
+                    [NormalizedText(part).text for part in sentence.parts(token)],
+                )
             )
             text += form + " " * token.space_after
     yield Sentence.from_spans(text, spans)

@@ -1,13 +1,15 @@
 """Reading treebanks, and refusing malformed ones by file and line."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 
 from fronda.errors import InputError, reading
-from fronda.ud import conllu, tree
+from fronda.ud import tree
+from fronda.ud.formats import conllu
 from fronda.ud.sentence import Sentence
+from fronda.ud.word import Word
 
 _LANGUAGE = re.compile(r"([a-z]{2,3})_")
 _RELATION = re.compile(r"[a-z]+(:[a-z0-9_]+)*")
@@ -15,6 +17,8 @@ _RELATION = re.compile(r"[a-z]+(:[a-z0-9_]+)*")
 
 @dataclass(frozen=True, eq=False)
 class Treebank:
+    """A CoNLL-U file whose every sentence is a well-formed tree, and its language."""
+
     path: Path
     lang: str
     sentences: list[Sentence]
@@ -23,7 +27,7 @@ class Treebank:
     def read(cls, path: Path, lang: str | None = None) -> "Treebank":
         """The language is `lang`, or else the start of the file's name, as in UD's `it_isdt-ud-train.conllu`."""
         with reading(str(path)), path.open(encoding="utf-8-sig") as lines:
-            sentences = [_checked(sentence) for sentence in conllu.read(lines)]
+            sentences = [_checked(sentence) for sentence in Sentence.from_conllu(lines)]
         if not sentences:
             raise InputError(f"{path} has no sentences")
         code = _LANGUAGE.fullmatch(f"{lang}_") if lang else _LANGUAGE.match(path.name)
@@ -38,9 +42,10 @@ class Treebank:
         )
 
     @cached_property
-    def has_feats(self) -> bool:
-        """If no word has features, then `_` means that nobody looked, and not that there are none."""
-        return any(word.feats for sentence in self.sentences for word in sentence.words)
+    def fields(self) -> set[str]:
+        """The fields that some word has filled in. In any other, `_` means that nobody looked."""
+        words = [word for sentence in self.sentences for word in sentence.words]
+        return {field.name for field in fields(Word) if any(getattr(word, field.name) for word in words)}
 
     @property
     def words(self) -> int:
@@ -53,5 +58,5 @@ def _checked(sentence: Sentence) -> Sentence:
         if not fault and not _RELATION.fullmatch(word.deprel or ""):
             fault = word.id, f"the relation {word.deprel!r} is not written like obl or acl:relcl"
     if fault:
-        raise InputError(f"line {conllu.line_of(sentence, fault[0])}: {fault[1]}")
+        raise InputError(fault[1]).at(line=conllu.line_of(sentence, fault[0]))
     return sentence

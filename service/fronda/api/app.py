@@ -8,11 +8,11 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 
 from fronda.api import examples, page, routes, udpipe
-from fronda.api.desk import Desk
+from fronda.api.access_log import AccessLog
+from fronda.api.admission import Admission, Traffic
+from fronda.api.dispatch import Dispatcher
 from fronda.api.errors import refusal
-from fronda.api.gate import Gate, Traffic
 from fronda.api.metrics import Metrics
-from fronda.api.observer import Observer
 from fronda.errors import InputError
 from fronda.settings import Settings
 
@@ -47,16 +47,16 @@ class App(FastAPI):
 
 def create_app(settings: Settings) -> App:
     """Load the models, and serve them."""
-    from fronda.parser import Parser
+    from fronda.pipeline.parser import Parser
 
     app = App()
     app.state.metrics, app.state.traffic = Metrics(), Traffic()
     parser = Parser(listener=app.state.metrics, **dict(settings))
-    app.state.desk = Desk(parser)
+    app.state.dispatcher = Dispatcher(parser)
     app.state.metrics.watch(parser.engine)
-    app.add_middleware(Gate, parser.settings, app.state.traffic)
+    app.add_middleware(Admission, parser.settings, app.state.traffic)
     app.add_middleware(
-        Observer, app.state.metrics, {*app.openapi()["paths"], "/", "/view", "/docs", "/openapi.json"}
+        AccessLog, app.state.metrics, {*app.openapi()["paths"], "/", "/view", "/docs", "/openapi.json"}
     )
     return app
 

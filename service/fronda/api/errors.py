@@ -75,7 +75,10 @@ def refusal(scope: Scope, error: Exception) -> Response:
         headers["Retry-After"] = str(error.retry_after)
     if scope["path"].startswith("/udpipe/"):
         return PlainTextResponse(f"{error}\n", kind.udpipe_status, headers)
-    return JSONResponse({"detail": str(error)}, kind.status, headers)
+    place = vars(error) if isinstance(error, errors.InputError) else {}
+    return JSONResponse(
+        Problem(detail=str(error), **place).model_dump(exclude_none=True), kind.status, headers
+    )
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:

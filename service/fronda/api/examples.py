@@ -4,8 +4,7 @@ import json
 from collections import defaultdict
 from typing import Any
 
-from fronda.ud import formats
-from fronda.ud.document import Document
+from fronda.ud.document import MEDIA_TYPES, Document
 from fronda.ud.sentence import Sentence
 
 _ROWS = "1\tPiove\t_\t_\t_\t_\t_\t_\t_\tSpaceAfter=No\n2\t.\t_\t_\t_\t_\t_\t_\t_\t_\n"
@@ -36,8 +35,8 @@ def answers() -> dict[str, Any]:
     arcs = [(0, "root"), (4, "case"), (4, "det"), (1, "obl"), (1, "punct")]
     sentence = Sentence.from_spans("Parlo della casa.", spans).with_arcs(arcs, score=-0.04)
     content: dict[str, Any] = defaultdict(lambda: {"examples": {}})
-    for format, media_type in formats.MEDIA_TYPES.items():
-        text = formats.write(format, Document("bracket-it", "it", [sentence])).decode()
+    for format, media_type in MEDIA_TYPES.items():
+        text = Document("bracket-it", "it", [sentence]).write(format).decode()
         entry = content[media_type.partition(";")[0]]
         entry["examples"][format] = {"value": json.loads(text) if format == "json" else text}
         if format != "json":

@@ -8,7 +8,7 @@ from prometheus_client.registry import Collector
 
 from fronda.api.errors import KINDS
 from fronda.engine.engine import Engine
-from fronda.engine.lane import Listener
+from fronda.engine.runner import Listener
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 40, 60, 120, 300, 600)
 _SIZES = tuple(2**power for power in range(12))

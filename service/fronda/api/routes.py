@@ -1,6 +1,5 @@
 """Fronda's own endpoints."""
 
-from functools import partial
 from typing import Annotated
 
 import fastapi
@@ -9,18 +8,19 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from fronda.api import examples, schemas
-from fronda.api.desk import AtDesk
+from fronda.api.dispatch import Dispatch
 from fronda.api.errors import documented
 from fronda.errors import Unavailable
-from fronda.request import Request
-from fronda.ud import formats
+from fronda.pipeline.request import Request
+from fronda.ud.document import MEDIA_TYPES, Format
+from fronda.ud.formats import json
 
 router = APIRouter()
 
 
 @router.post(
     "/parse",
-    response_model=schemas.Document,
+    response_model=json.Document,
     responses={200: {"description": "The trees.", "content": examples.answers()}}
     | documented(401, 408, 413, 422, 429, 500, 503),
     openapi_extra={
@@ -34,36 +34,41 @@ router = APIRouter()
 )
 async def parse(
     http: fastapi.Request,
-    desk: AtDesk,
-    format: Annotated[formats.Format, Query(description="`bracket` has one tree a line.")] = "json",
+    dispatcher: Dispatch,
+    format: Annotated[Format, Query(description="`bracket` has one tree a line.")] = "json",
 ) -> Response:
     """Parse text, sentences or CoNLL-U. Every sentence comes back as a tree over exactly its words."""
     body = await http.body()  # Read here as JSON whatever its content type says, and not on the event loop.
-    content = await desk.answer(
-        http, len(body), lambda: desk.parser.submit(Request.read(body)), partial(formats.write, format)
+    content = await dispatcher.answer(
+        http,
+        len(body),
+        lambda cancelled: dispatcher.parser.submit(Request.read(body), cancelled=cancelled),
+        lambda document: document.write(format),
     )
-    return Response(content, media_type=formats.MEDIA_TYPES[format])
+    return Response(content, media_type=MEDIA_TYPES[format])
 
 
 @router.get("/models", responses=documented(401, 503))
-async def models(desk: AtDesk) -> schemas.Models:
+async def models(dispatcher: Dispatch) -> schemas.Models:
     """The loaded models, in the order in which they are tried."""
     listed = [
         schemas.Model(
             name=model.name,
             max_words=model.method.max_words,
             max_request_words=model.max_request_words,
+            device=str(dispatcher.parser.placement.device),
+            dtype=dispatcher.parser.placement.dtype_name,
             **model.manifest.model_dump(include={"method", "base", "languages", "license"}),
         )
-        for model in desk.parser.catalog.models.values()
+        for model in dispatcher.parser.catalog.models.values()
     ]
     return schemas.Models(default=listed[0].name, models=listed)
 
 
 @router.get("/health", responses=documented(503), openapi_extra={"security": []})
-async def health(desk: AtDesk) -> schemas.Health:
+async def health(dispatcher: Dispatch) -> schemas.Health:
     """Whether requests can be served. It needs no API key."""
-    if fault := desk.parser.engine.fault:
+    if fault := dispatcher.parser.engine.fault:
         raise Unavailable(fault)
     return schemas.Health()
 

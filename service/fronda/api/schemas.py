@@ -1,59 +1,24 @@
-"""The shapes of the answers, for OpenAPI."""
+"""The shapes of the answers other than trees, which are in `ud.formats.json`."""
 
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from fronda.model.manifest import MethodName
+from fronda.store.manifest import MethodName
 
 
 class Problem(BaseModel):
-    detail: str = Field(description="The cause, the item or line, and any limit that was passed.")
+    """An error. A field of its place is there only if it applies."""
 
-
-class Token(BaseModel):
-    text: str
-    start: int = Field(
-        description="In code points of `text`, of the item of `sentences`, or else of the sentence."
-    )
-    end: int
-    words: list[int] = Field(description="The ids of its words: several for a multiword token.")
-
-
-class Word(BaseModel):
-    """What the model does not predict is null."""
-
-    id: int
-    form: str
-    lemma: str | None
-    upos: str | None
-    feats: dict[str, str] | None
-    head: int = Field(description="0 for the root.")
-    deprel: str
-    confidence: float | None = Field(description="The probability that head and relation are both right.")
-
-
-class Alternative(BaseModel):
-    score: float
-    words: list[Word]
-
-
-class Sentence(BaseModel):
-    text: str
-    tokens: list[Token]
-    words: list[Word]
-    bracket: str
-    score: float | None = Field(description="The tree's log-score, comparable within one sentence.")
-    alternatives: list[Alternative] = Field(description="The next best trees, up to `n_best - 1`.")
-
-
-class Document(BaseModel):
-    model: str
-    lang: str | None
-    sentences: list[Sentence]
+    detail: str = Field(description="The cause, with its place and any limit that was passed.")
+    item: int | None = Field(None, description="The index into `sentences`.")
+    word: int | None = Field(None, description="The index into that item's words.")
+    line: int | None = Field(None, description="The line of `conllu`, counted from 1.")
 
 
 class Model(BaseModel):
+    """A loaded model."""
+
     name: str
     method: MethodName
     base: str
@@ -61,12 +26,18 @@ class Model(BaseModel):
     max_words: int = Field(description="In one sentence.")
     max_request_words: int = Field(description="Words times the trees searched for each sentence.")
     license: str
+    device: str = Field(description="Where it runs, such as `cpu` or `cuda`.")
+    dtype: str = Field(description="The type that it computes in, such as `float16`.")
 
 
 class Models(BaseModel):
+    """The loaded models, and the one that is tried first."""
+
     default: str
     models: list[Model]
 
 
 class Health(BaseModel):
+    """The answer of a service that takes requests."""
+
     status: Literal["ok"] = "ok"

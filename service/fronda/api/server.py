@@ -8,10 +8,10 @@ from types import FrameType
 
 import uvicorn
 
+from fronda.api.admission import SHUTTING_DOWN
 from fronda.api.app import App, create_app
-from fronda.api.gate import SHUTTING_DOWN
 from fronda.errors import InputError
-from fronda.process import starting
+from fronda.runtime import starting
 from fronda.settings import Settings
 
 logger = logging.getLogger("fronda")
@@ -40,7 +40,7 @@ class _Server(uvicorn.Server):
         """It listens while it drains, so that new requests and `/health` get a 503 and not a reset."""
         logger.info("draining for up to %g s", self._settings.drain_seconds)
         await self._app.state.traffic.drain(self._settings.drain_seconds, lambda: self.force_exit)
-        self._app.state.desk.parser.engine.stop(SHUTTING_DOWN)
+        self._app.state.dispatcher.parser.engine.stop(SHUTTING_DOWN)
         await super().shutdown(sockets)
 
 
@@ -50,21 +50,23 @@ def serve(settings: Settings) -> None:
         app = start(settings)
         listener.listen()
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
-        models = ", ".join(app.state.desk.parser.catalog.models)
+        models = ", ".join(app.state.dispatcher.parser.catalog.models)
         logger.info("serving %s on http://%s:%d", models, host, listener.getsockname()[1])
         _Server(app, settings).run([listener])
 
 
 def start(settings: Settings) -> App:
     """The app, in a process that does nothing but serve it."""
-    with starting():
-        app = create_app(settings)
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     for name, level in (("fronda", logging.INFO), ("uvicorn", logging.WARNING)):
         log = logging.getLogger(name)
         log.handlers, log.propagate = [handler], False
         log.setLevel(level)
+    with starting():
+        app = create_app(settings)
+    placement = app.state.dispatcher.parser.placement
+    logger.info("the models run on %s in %s", placement.device, placement.dtype_name)
     return app
 
 

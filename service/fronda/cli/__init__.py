@@ -7,10 +7,11 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
-from fronda.choices import MAX_TREES, TokenizerName
-from fronda.cli.commands import Commands, Device, Dtype
-from fronda.process import starting
-from fronda.ud.formats import Format
+from fronda.cli.commands import Base, Commands, Device, Dtype
+from fronda.errors import InputError
+from fronda.runtime import starting
+from fronda.settings import MAX_TREES, TokenizerName
+from fronda.ud.document import Format
 
 app = Commands(help="Universal Dependencies trees from text. Each setting is also a FRONDA_* variable.")
 
@@ -24,6 +25,7 @@ def serve(
     model: Annotated[
         list[str] | None, Option(help=f"{_MODEL} Repeat it for several.  [default: all bundled]")
     ] = None,
+    base: Base = None,
     host: Annotated[str | None, Option(help="[default: 127.0.0.1]")] = None,
     port: Annotated[int | None, Option(help="[default: 8000]")] = None,
     beam_size: BeamSize = None,
@@ -44,12 +46,15 @@ def serve(
         float | None, Option(help="To finish requests after SIGTERM.  [default: 60]")
     ] = None,
     stuck_seconds: Annotated[float | None, Option(help="A longer step is a fault.  [default: 120]")] = None,
+    tune_malloc: Annotated[
+        bool | None, Option(help="Let glibc keep freed memory for reuse.  [default: on]", show_default=False)
+    ] = None,
 ) -> None:
     """Run the HTTP service. Set FRONDA_API_KEY to make it ask for a key."""
     from fronda.api.server import serve
     from fronda.settings import Settings
 
-    serve(Settings.read(**context.params | {"model": model or None}))
+    serve(Settings.read(**context.params | {"model": ",".join(model) if model else None}))
 
 
 @app.command()
@@ -62,12 +67,11 @@ def parse(
     ] = None,
     input: Annotated[
         Literal["text", "lines", "conllu"] | None,
-        Option(
-            help="Running text, a sentence a line, or CoNLL-U.  [default: conllu for *.conllu, or else text]"
-        ),
+        Option(help="Running text, a sentence a line, or CoNLL-U.  [default: conllu if it is, or else text]"),
     ] = None,
     format: Format = "conllu",
     model: Annotated[str | None, Option(help=f"{_MODEL} With --url, a model that is loaded there.")] = None,
+    base: Base = None,
     lang: Annotated[str | None, Option(help="An ISO 639-1 code.  [default: detected for each file]")] = None,
     url: Annotated[str | None, Option(envvar="FRONDA_URL", help="Use the service that runs there.")] = None,
     beam_size: BeamSize = None,
@@ -80,6 +84,16 @@ def parse(
     """Parse files to standard output, in order, however long they are."""
     from fronda.cli import corpus
 
+    if n_best > 1 and format != "json":
+        raise InputError(
+            f"the format {format} holds one tree for each sentence; use --n-best with --format json"
+        )
+    if url and (
+        local := [name for name, value in {"base": base, "device": device, "dtype": dtype}.items() if value]
+    ):
+        raise InputError(
+            f"--{local[0]} is for a model that is loaded here; with --url, give it to fronda serve"
+        )
     options = {
         "lang": lang,
         "beam_size": beam_size,
@@ -94,12 +108,12 @@ def parse(
             corpus.parse(files or [Path("-")], input, format, options | {"model": model}, remote.submit)
     else:
         with starting():
-            from fronda.model.folder import first_bundled
-            from fronda.parser import Parser
+            from fronda.pipeline.catalog import first_bundled
+            from fronda.pipeline.parser import Parser
             from fronda.settings import Settings
 
             # Loading the other one too would only slow the start.
-            only = first_bundled("bracket" if tokenizer == "model" else "pointer")
-            parser = Parser(model or Settings.read().model or only, device=device, dtype=dtype)
+            only = first_bundled(must_tokenize=tokenizer == "model")
+            parser = Parser(model or Settings.read().model or only, base=base, device=device, dtype=dtype)
         with parser:
             corpus.parse(files or [Path("-")], input, format, options, partial(parser.submit, limited=False))

@@ -5,9 +5,15 @@ from typing import Annotated, Any
 
 import typer
 
-from fronda.choices import DtypeName
 from fronda.errors import FrondaError
+from fronda.settings import DtypeName
 
+Base = Annotated[
+    str | None,
+    typer.Option(
+        help="A hub id or a folder, for an adapter whose base is a local path or that has no fronda.json."
+    ),
+]
 Device = Annotated[str | None, typer.Option(help="auto, cpu, cuda or cuda:N.  [default: auto]")]
 Dtype = Annotated[
     DtypeName | None,
@@ -16,6 +22,8 @@ Dtype = Annotated[
 
 
 class Commands(typer.Typer):
+    """A Typer app that prints a user's error as one line and exits with status 1."""
+
     def __init__(self, help: str) -> None:
         super().__init__(
             help=help,

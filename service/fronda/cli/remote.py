@@ -9,15 +9,17 @@ from typing import Self
 import httpx
 
 from fronda.errors import FrondaError, InputError
-from fronda.request import Request
+from fronda.pipeline.request import Request
+from fronda.runtime import in_thread
 from fronda.settings import Settings
-from fronda.threads import in_thread
-from fronda.ud import conllu
-from fronda.ud.document import Document, from_dict
-from fronda.ud.sentence import mark_spaces
+from fronda.ud.document import Document
+from fronda.ud.sentence import Sentence
+from fronda.ud.word import mark_spaces
 
 
 class Remote:
+    """A client of `POST /parse` that waits and tries again while the queue is full."""
+
     def __init__(self, url: str) -> None:
         self._url = (url if "://" in url else f"http://{url}").rstrip("/").removesuffix("/parse") + "/parse"
         key = Settings.read().api_key
@@ -46,18 +48,20 @@ class Remote:
         except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
             raise FrondaError(f"no answer from a Fronda at {self._url}: {error}") from None
         if response.status_code in (413, 422):
-            raise InputError(body["detail"])
+            place = {field: body[field] for field in ("line", "item", "word") if field in body}
+            raise InputError(body["detail"].removeprefix(str(InputError("").at(**place)))).at(**place)
         if response.status_code != 200:
             hint = "; set FRONDA_API_KEY" * (response.status_code == 401)
             raise FrondaError(f"{self._url} answered {response.status_code}: {body.get('detail')}{hint}")
-        sentences = list(map(from_dict, body["sentences"]))
+        document = Document.from_dict(body)
+        sentences = document.sentences
         if request.text is not None:
             mark_spaces(token for sentence in sentences for token in sentence.tokens)
         # JSON lacks what is only kept.
-        for sentence, sent in zip(sentences, conllu.read(request.conllu or "")):
+        for sentence, sent in zip(sentences, Sentence.from_conllu(request.conllu or "")):
             sentence.verbatim = sent.verbatim
             sentence.words = [
                 replace(word, xpos=kept.xpos, feats=kept.feats or word.feats, deps=kept.deps, misc=kept.misc)
                 for word, kept in zip(sentence.words, sent.words)
             ]
-        return Document(body["model"], body["lang"], sentences)
+        return document

@@ -1,4 +1,4 @@
-"""The one thread that steps the models, and the door through which other threads give it work."""
+"""The engine: one thread that steps every model, and takes work from any other thread."""
 
 import logging
 import threading
@@ -8,9 +8,10 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import NamedTuple
 
-from fronda.engine.lane import Lane, fail
+from fronda.engine.fork import ForkGuard
 from fronda.engine.method import Job
-from fronda.engine.scheduler import Order, Ticket
+from fronda.engine.runner import ModelRunner, fail
+from fronda.engine.scheduler import QueuedRequest, QueuedSentence
 from fronda.errors import QueueFull, Unavailable, trace
 from fronda.ud.sentence import Sentence
 
@@ -18,6 +19,8 @@ logger = logging.getLogger(__name__)
 
 
 class Load(NamedTuple):
+    """One model's waiting and running sentences, and the used share of its queue and of its KV cache."""
+
     waiting: int
     running: int
     queue_use: float
@@ -25,111 +28,134 @@ class Load(NamedTuple):
 
 
 class Engine:
-    def __init__(self, lanes: Sequence[Lane], stuck_seconds: float) -> None:
-        self._lanes = {lane.name: lane for lane in lanes}
+    """Runs the models' steps one at a time, sharing the time fairly, while a watchdog looks out for a stuck step."""
+
+    def __init__(self, runners: Sequence[ModelRunner], stuck_seconds: float) -> None:
+        self._runners = {runner.name: runner for runner in runners}
         self._stuck_seconds = stuck_seconds
-        self._lock = threading.Lock()
-        self._inbox = SimpleQueue[tuple[Lane, Order] | None]()
-        self._ended = threading.Event()
-        self._step_began: float | None = None
+        self._has_ended = False
+        self._worker: threading.Thread | None
+        """It starts with the first request."""
         self.fault: str | None = None
         """Why no work is being taken, if none is."""
-        self._worker = threading.Thread(target=self._work, name="fronda-engine", daemon=True)
-        self._worker.start()
-        threading.Thread(target=self._watch, name="fronda-watchdog", daemon=True).start()
+        self._reset()
+        self._fork_guard = ForkGuard(self._reset)
 
     def check_room(self, model: str, work: int) -> None:
         """Raise what `submit` would, before any effort is spent on a request."""
         with self._lock:
-            self._check_room(self._lanes[model], work)
+            self._check_room(self._runners[model], work)
 
     def submit(
         self, model: str, jobs: Sequence[tuple[Job, int]], bounded: bool = True
     ) -> Future[list[Sentence]]:
         """Queue all the jobs, each with its work, or none. Cancelling the future stops them."""
-        lane = self._lanes[model]
-        order = Order(time.monotonic(), sum(work for _, work in jobs), size=len(jobs))
-        tickets = [Ticket(order, place, job, work) for place, (job, work) in enumerate(jobs)]
+        runner = self._runners[model]
+        request = QueuedRequest(time.monotonic(), sum(work for _, work in jobs), size=len(jobs))
+        sentences = [QueuedSentence(request, place, job, work) for place, (job, work) in enumerate(jobs)]
         # The longest go first, so that a request does not end with one sentence running alone.
-        order.waiting.extend(sorted(tickets, key=lambda ticket: -ticket.work))
+        request.waiting.extend(sorted(sentences, key=lambda queued: -queued.work))
         with self._lock:
-            self._check_room(lane, order.work if bounded else None)
-            lane.orders.add(order)
-        order.future.add_done_callback(lambda _: self._forget(lane, order))
+            self._check_room(runner, request.work if bounded else None)
+            runner.requests.add(request)
+            self._worker = self._worker or self._start()
+        request.future.add_done_callback(lambda _: self._forget(runner, request))
         if jobs:
-            self._inbox.put((lane, order))
+            self._inbox.put((runner, request))
         else:
-            order.future.set_result([])
-        return order.future
+            request.future.set_result([])
+        return request.future
 
     def load(self) -> dict[str, Load]:
         with self._lock:
             return {
                 name: Load(
-                    sum(len(order.waiting) for order in lane.orders),
-                    lane.scheduler.running,
-                    sum(order.work for order in lane.orders) / lane.most_work,
-                    lane.method.memory_used / max(1, lane.method.memory),
+                    sum(len(request.waiting) for request in runner.requests),
+                    runner.scheduler.running,
+                    sum(request.work for request in runner.requests) / runner.max_work,
+                    runner.method.memory_used / max(1, runner.method.memory),
                 )
-                for name, lane in self._lanes.items()
+                for name, runner in self._runners.items()
             }
 
     def stop(self, reason: str) -> None:
         """Fail all the work that is left, and take no more."""
-        self._ended.set()
+        self._has_ended = True
         self._refuse(reason)
         self._inbox.put(None)
 
     def close(self) -> None:
         self.stop("the parser is closed")
-        if threading.current_thread() is not self._worker:
+        if self._worker and self._worker is not threading.current_thread():
             self._worker.join(5)  # A step that runs while Python exits aborts the process.
 
-    def _check_room(self, lane: Lane, work: int | None) -> None:
+    def _reset(self) -> None:
+        """Be idle and have no threads, as at the start. After a fork, the requests in flight are the parent's."""
+        self._lock = threading.Lock()
+        self._inbox = SimpleQueue[tuple[ModelRunner, QueuedRequest] | None]()
+        self._step_began: float | None = None
+        self._worker = None
+        for runner in self._runners.values():
+            runner.requests.clear()
+            runner.scheduler.clear()
+
+    def _start(self) -> threading.Thread:
+        worker = threading.Thread(target=self._work, name="fronda-engine", daemon=True)
+        worker.start()
+        threading.Thread(target=self._watch, name="fronda-watchdog", daemon=True).start()
+        return worker
+
+    def _check_room(self, runner: ModelRunner, work: int | None) -> None:
         if self.fault:
             raise Unavailable(self.fault)
-        if work and lane.orders and (excess := sum(o.work for o in lane.orders) + work - lane.most_work) > 0:
-            raise QueueFull(lane.seconds_for(excess))
+        if (
+            work
+            and runner.requests
+            and (excess := sum(o.work for o in runner.requests) + work - runner.max_work) > 0
+        ):
+            raise QueueFull(runner.seconds_for(excess))
 
-    def _forget(self, lane: Lane, order: Order) -> None:
+    def _forget(self, runner: ModelRunner, request: QueuedRequest) -> None:
         with self._lock:
-            lane.orders.discard(order)
+            runner.requests.discard(request)
 
     def _refuse(self, reason: str) -> None:
         with self._lock:
             self.fault = reason
-            orders = [order for lane in self._lanes.values() for order in lane.orders]
-        for order in orders:
-            fail(order, Unavailable(reason))
+            requests = [request for runner in self._runners.values() for request in runner.requests]
+        for request in requests:
+            fail(request, Unavailable(reason))
 
     def _work(self) -> None:
         try:
-            while not self._ended.is_set():
-                self._turn()
+            while not self._has_ended:
+                self._iterate()
         except BaseException as error:
             logger.critical("the engine died:\n%s", trace(error))
             self.stop("the engine is dead")
 
-    def _turn(self) -> None:
-        busy = [lane for lane in self._lanes.values() if not lane.scheduler.idle]
+    def _iterate(self) -> None:
+        busy = [runner for runner in self._runners.values() if not runner.scheduler.idle]
         if busy and self._inbox.empty():
             self._step_began = time.monotonic()
-            min(busy, key=lambda lane: lane.turn).step()
+            with self._fork_guard.stepping():
+                min(busy, key=lambda runner: runner.virtual_time).step()
             with self._lock:
                 self._step_began = None
-                if not self._ended.is_set():
+                if not self._has_ended:
                     self.fault = None  # A step that was taken for stuck has come back.
-        elif letter := self._inbox.get():
-            lane, order = letter
-            if lane not in busy:  # Time spent idle earns no credit, and leaves no debt.
-                lane.turn = min((other.turn for other in busy), default=0.0)
-            lane.scheduler.add(order)
+        elif arrival := self._inbox.get():
+            runner, request = arrival
+            if runner not in busy:  # Time spent idle earns no credit, and leaves no debt.
+                runner.virtual_time = min((other.virtual_time for other in busy), default=0.0)
+            runner.scheduler.add(request)
 
     def _watch(self) -> None:
-        while not self._ended.wait(min(1.0, self._stuck_seconds / 4)):
+        while not self._has_ended:
+            time.sleep(min(1.0, self._stuck_seconds / 4))
             began = self._step_began
             if began and time.monotonic() - began > self._stuck_seconds and not self.fault:
                 logger.critical("the engine is stuck: a step has run for %g s", self._stuck_seconds)
                 self._refuse("the engine is stuck")
-                if self._step_began != began and not self._ended.is_set():
+                if self._step_began != began and not self._has_ended:
                     self.fault = None

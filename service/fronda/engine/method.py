@@ -1,6 +1,6 @@
 """All that the engine knows of a parsing method."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -36,10 +36,19 @@ class Job(Protocol):
         """Take the job's share of a step's output. Return the sentence once it has its tree."""
 
     def release(self) -> None:
-        """Give back whatever the job holds, finished or not."""
+        """Free whatever the job holds, finished or not."""
 
 
 class Method(Protocol):
+    """A parsing method with one model loaded. It turns tasks into jobs, and runs forward passes over them."""
+
+    can_tokenize: bool
+    """Whether it can find the words of a raw sentence itself."""
+    can_keep_heads: bool
+    can_tag: bool
+    """Whether it predicts UPOS, features and lemmas."""
+    max_request_words: int
+    """The default limit on one request's words times trees."""
     max_words: int
     memory: int
     """How much the running jobs may be promised, in slots of the cache."""
@@ -58,5 +67,6 @@ class Method(Protocol):
     def forward(self, jobs: Sequence[Any]) -> Sequence[Any]:
         """One pass of the model, and an output for each job. It changes no job, so it can be repeated."""
 
-    def probe(self) -> None:
-        """Raise if the device no longer works."""
+    @property
+    def probe(self) -> Callable[[], None]:
+        """Raises if the device no longer works."""

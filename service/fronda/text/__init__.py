@@ -1,1 +1,1 @@
-"""From raw text to sentences, tokens and words."""
+"""Normalization, atoms and language detection. Nothing here imports torch."""

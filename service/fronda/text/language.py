@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from py3langid.langid import MODEL_FILE, RAW_FLOOR, LanguageIdentifier
 
-from fronda.text.pieces import WHOLE
+from fronda.text.atoms import WHOLE
 
 SAMPLE = 2000
 """How many characters are looked at."""
@@ -19,6 +19,8 @@ _WORD = re.compile(r"[^\W\d_]+")
 
 
 class Detector:
+    """Language identification by py3langid's character n-grams, biased towards the languages of the loaded models."""
+
     def __init__(self, words: Mapping[str, Collection[str]]) -> None:
         """`words` has some languages' known words, in lower case. They decide where a text is short."""
         self._identifier = LanguageIdentifier.from_model_file(MODEL_FILE)

@@ -1,6 +1,7 @@
 """Where to cut running text that goes on too long without a sentence end."""
 
-from fronda.ud.sentence import Sentence, Token
+from fronda.ud.sentence import Sentence
+from fronda.ud.word import Token
 
 _STRENGTH = dict.fromkeys(".!?…。！？", 5) | dict.fromkeys(";:；：", 4) | dict.fromkeys(",，、—–)", 2)
 

@@ -1,1 +1,1 @@
-"""Universal Dependencies trees and the ways to write them down."""
+"""Universal Dependencies: `Sentence`, tree algorithms, and the file formats."""

@@ -1,61 +1,54 @@
-"""Sentences as the JSON document that `POST /parse` answers with."""
+"""The answer to one request, and its output formats by name."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
-from fronda.ud import brackets
-from fronda.ud.sentence import Alternative, Sentence, Token, Word, mark_spaces
+from pydantic_core import to_json
+
+from fronda.ud.formats import brackets, conllu, json, svg
+from fronda.ud.sentence import Sentence
+from fronda.ud.word import Alternative, Token, mark_spaces
+
+Format = Literal["json", "conllu", "bracket", "svg"]
+
+MEDIA_TYPES: dict[Format, str] = {
+    "json": "application/json",
+    "conllu": "text/plain; charset=utf-8",
+    "bracket": "text/plain; charset=utf-8",
+    "svg": "image/svg+xml",
+}
 
 
 class Document(NamedTuple):
+    """The sentences of a request, with the model and the language that they were parsed by."""
+
     model: str
     lang: str | None
     sentences: list[Sentence]
 
-    def as_dict(self) -> dict[str, Any]:
-        return self._asdict() | {"sentences": [as_dict(sentence) for sentence in self.sentences]}
+    @classmethod
+    def from_dict(cls, fields: json.Document) -> "Document":
+        return cls(fields["model"], fields["lang"], list(map(_sentence, fields["sentences"])))
+
+    def as_dict(self) -> json.Document:
+        sentences = list(map(json.write_sentence, self.sentences))
+        return {"model": self.model, "lang": self.lang, "sentences": sentences}
+
+    def write(self, format: Format, first_id: int = 1) -> bytes:
+        match format:
+            case "json":
+                return to_json(self.as_dict())
+            case "conllu":
+                return conllu.write(self.sentences, first_id).encode()
+            case "bracket":
+                return "".join(brackets.line(sentence) + "\n" for sentence in self.sentences).encode()
+            case "svg":
+                return svg.write(self.sentences).encode()
 
 
-def as_dict(sentence: Sentence) -> dict[str, Any]:
-    return {
-        "text": sentence.text,
-        "tokens": [
-            {"text": t.text, "start": t.start, "end": t.end, "words": t.words} for t in sentence.tokens
-        ],
-        "words": _words(sentence.words),
-        "bracket": brackets.line(sentence),
-        "score": sentence.score,
-        "alternatives": [
-            {"score": tree.score, "words": _words(tree.words)} for tree in sentence.alternatives
-        ],
-    }
-
-
-def from_dict(fields: dict[str, Any]) -> Sentence:
+def _sentence(fields: json.Sentence) -> Sentence:
     tokens = [Token(**token) for token in fields["tokens"]]
     mark_spaces(tokens)
-    others = [Alternative(tree["score"], list(map(_word, tree["words"]))) for tree in fields["alternatives"]]
-    return Sentence(fields["text"], tokens, list(map(_word, fields["words"])), fields["score"], others)
-
-
-def _word(fields: dict[str, Any]) -> Word:
-    feats = fields["feats"]
-    if feats is not None:
-        feats = "|".join(f"{name}={value}" for name, value in feats.items()) or "_"
-    return Word(**fields | {"feats": feats})
-
-
-def _words(words: Sequence[Word]) -> list[dict[str, Any]]:
-    return [
-        {
-            "id": word.id,
-            "form": word.form,
-            "lemma": word.lemma,
-            "upos": word.upos,
-            "feats": word.features,
-            "head": word.head,
-            "deprel": word.deprel,
-            "confidence": word.confidence,
-        }
-        for word in words
-    ]
+    others = [Alternative(t["score"], list(map(json.read_word, t["words"]))) for t in fields["alternatives"]]
+    return Sentence(
+        fields["text"], tokens, list(map(json.read_word, fields["words"])), fields["score"], others
+    )

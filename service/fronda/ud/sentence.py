@@ -1,77 +1,12 @@
 """The one data model, from input to output."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from conllu import TokenList
+from conllu import TokenList
 
-Arc = tuple[int, str]
-"""A word's head (0 for the root) and its relation."""
-
-
-@dataclass(slots=True)
-class Word:
-    """A syntactic word: one node of the tree. Columns that are not known are None."""
-
-    id: int
-    form: str
-    lemma: str | None = None
-    upos: str | None = None
-    xpos: str | None = None
-    feats: str | None = None
-    head: int | None = None
-    deprel: str | None = None
-    deps: str | None = None
-    misc: str | None = None
-    confidence: float | None = None
-
-    @property
-    def features(self) -> dict[str, str] | None:
-        """`feats` by name. It is empty where a model found none, and None where they are not known."""
-        if self.feats is None:
-            return None
-        return dict(item.partition("=")[::2] for item in self.feats.split("|") if item != "_")
-
-
-@dataclass(slots=True)
-class Token:
-    """A stretch of the source text, and the ids of the one or more words that it stands for."""
-
-    text: str
-    start: int
-    end: int
-    words: list[int]
-    space_after: bool = True
-    misc: str | None = None
-    """For its MISC column, besides SpaceAfter."""
-
-
-@dataclass(slots=True)
-class Verbatim:
-    """The lines of a CoNLL-U sentence that are not words, kept to be written back as they came."""
-
-    line: int
-    """Where the sentence's first row stood in its file."""
-    comments: list[str] = field(default_factory=list)
-    rows: dict[int, list[str]] = field(default_factory=dict)
-    """Multiword ranges and empty nodes, by the number of words before them."""
-
-
-@dataclass(slots=True)
-class Alternative:
-    """A tree that scored below the best one."""
-
-    score: float
-    words: list[Word]
-    tokens: list[Token] | None = None
-    """Its own, where the model also found the words."""
-
-
-Span = tuple[int, int, Sequence[str]]
-"""A token's start and end, and its words if it is a multiword token (otherwise none)."""
+from fronda.ud.formats import brackets, conllu, svg
+from fronda.ud.word import Alternative, Arc, Span, Token, Verbatim, Word, mark_spaces
 
 
 @dataclass(slots=True)
@@ -105,6 +40,11 @@ class Sentence:
             spans.append((start, start + len(form), ()))
             start += len(form) + 1
         return cls.from_spans(" ".join(forms), spans)
+
+    @classmethod
+    def from_conllu(cls, source: str | Iterable[str]) -> Iterator["Sentence"]:
+        """The sentences of a CoNLL-U text, or of its lines."""
+        return (cls(b.text, b.tokens, b.words, verbatim=b.verbatim) for b in conllu.read(source))
 
     @property
     def forms(self) -> list[str]:
@@ -151,32 +91,17 @@ class Sentence:
     def children(self, word: Word) -> list[Word]:
         return [child for child in self.words if child.head == word.id]
 
-    # The writers import this module, so these import them when they are called.
-
-    def to_conllu(self, sent_id: int = 1) -> str:
-        from fronda.ud import conllu
-
-        return conllu.write([self], sent_id)
+    def to_conllu(self, sent_id: int | str = 1) -> str:
+        """The sentence in CoNLL-U. One that was read from CoNLL-U keeps its own comments, and so its own id."""
+        return conllu.write_sentence(self, sent_id)
 
     def to_brackets(self) -> str:
-        from fronda.ud import brackets
-
         return brackets.line(self)
 
-    def to_tokenlist(self) -> "TokenList":
-        from fronda.ud import conllu
-
+    def to_tokenlist(self) -> TokenList:
         return conllu.token_list(self)
 
     def to_svg(self) -> str:
-        from fronda.ud import svg
-
         return svg.write([self])
 
     _repr_svg_ = to_svg  # for Jupyter
-
-
-def mark_spaces(tokens: Iterable[Token]) -> None:
-    """Note where tokens of one source touch, whether in one sentence or across two."""
-    for token, following in pairwise(tokens):
-        token.space_after = token.end < following.start

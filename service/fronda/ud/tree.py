@@ -1,4 +1,4 @@
-"""The shape of a tree: whether it is one, and how its crossing arcs are lifted and lowered.
+"""The shape of a tree: whether it is one, and how its crossing arcs are lifted (pseudo-projective parsing).
 
 Brackets in word order can show only projective trees. `lift` moves each crossing arc up to an
 ancestor and notes the old head's relation in the label, as in `nmod^obj`; `lower` looks for that
@@ -8,7 +8,7 @@ head again. This is the "head" scheme of Nivre and Nilsson (2005).
 from collections import deque
 from collections.abc import Sequence
 
-from fronda.ud.sentence import Arc, Word
+from fronda.ud.word import Arc, Word
 
 MARK = "^"
 

@@ -4,51 +4,61 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
 
-from fronda.model.manifest import Pointer
-from fronda.pointer import lemmas
-from fronda.text.standin import MAX_LENGTH, stand_in
-from fronda.ud.sentence import Sentence, Word
+from fronda.methods.pointer import lemmas
+from fronda.methods.pointer.tags import TAG_COLUMNS
+from fronda.store.manifest import Pointer
+from fronda.text.normalize import MAX_LENGTH, normalize_word
+from fronda.ud.sentence import Sentence
+from fronda.ud.word import Word
 from fronda_trainer.run import Run
+from fronda_trainer.treebank import Treebank
 
-_RULE_FORMS, _RULE_USES = 2, 5  # A rule that is below both is left to the lexicon.
-_AGREEMENT = 0.9
+_AGREEMENT = 0.9  # of a form's uses, for its lemma to enter the lexicon
 
 
-def columns(sentence: Sentence, has_feats: bool) -> Iterator[tuple[str | None, str | None, str | None]]:
-    """Each word's UPOS, features and lemma rule; None for what the treebank does not say."""
+def gold_tags(sentence: Sentence, treebank: Treebank) -> Iterator[list[str | None]]:
+    """Each word's class in each of the tag columns; None for what the treebank does not say."""
     for word in sentence.words:
-        rule = lemmas.rule(word.form, word.lemma, word.upos) if word.lemma else None
-        yield word.upos, (word.feats or "_") if has_feats else None, rule
+        yield [column.encode(word) if column.field in treebank.fields else None for column in TAG_COLUMNS]
 
 
 def classes(run: Run) -> Pointer:
-    """The classes of an adapter to go on from keep their rows, and new ones come after them."""
+    """The classes of a parent adapter keep their rows, and new ones come after them."""
     assert run.recipe.heads
-    known = run.start and run.start.manifest.pointer
-    upos, feats, rules = set[str | None](), set[str | None](), defaultdict[str | None, Counter[str]](Counter)
+    known = run.start.manifest.pointer if run.start else None
+    forms = [
+        defaultdict[str | None, Counter[str]](Counter) for _ in TAG_COLUMNS
+    ]  # of each class of each column
     for treebank in run.train:
         for sentence in treebank.sentences:
-            for word, (tag, bundle, rule) in zip(sentence.words, columns(sentence, treebank.has_feats)):
-                upos.add(tag)
-                feats.add(bundle)
-                rules[rule][word.form.lower()] += 1
-    common = (r for r, forms in rules.items() if len(forms) >= _RULE_FORMS or forms.total() >= _RULE_USES)
+            for word, names in zip(sentence.words, gold_tags(sentence, treebank)):
+                for by_class, name in zip(forms, names):
+                    by_class[name][word.form.lower()] += 1
+    tags = {
+        column.name: _extended(
+            known.tags.get(column.name, []) if known else [],
+            (
+                name
+                for name, uses in by_class.items()
+                if len(uses) >= column.min_forms or uses.total() >= column.min_uses
+            ),
+        )
+        for column, by_class in zip(TAG_COLUMNS, forms)
+    }
     follows = {treebank.lang: treebank.name for treebank in reversed(run.train)}
     follows |= {
         t.lang: t.name for t in reversed(run.train) if t.name.startswith(tuple(run.recipe.heads.follow))
     }
-
-    def extended(field: str, found: Iterable[str | None]) -> list[str]:
-        return list(dict.fromkeys([*getattr(known, field, ()), *sorted(filter(None, found))]))
-
     return Pointer(
         width=known.width if known else run.recipe.heads.width,
-        upos=extended("upos", upos),
-        feats=extended("feats", feats),
-        rules=extended("rules", common),
-        treebanks=extended("treebanks", (treebank.name for treebank in run.train)),
+        tags=tags,
+        treebanks=_extended(known.treebanks if known else [], (treebank.name for treebank in run.train)),
         follows=(known.follows if known else {}) | dict(sorted(follows.items())),
     )
+
+
+def _extended(known: list[str], found: Iterable[str | None]) -> list[str]:
+    return list(dict.fromkeys([*known, *sorted(filter(None, found))]))
 
 
 def lexicons(run: Run, follows: dict[str, str]) -> dict[str, lemmas.Lexicon]:
@@ -74,5 +84,5 @@ def _votes(words: Iterable[Word]) -> dict[str, Counter[str]]:
     votes = defaultdict[str, Counter[str]](Counter)
     for word in words:
         if word.lemma and len(word.form) <= MAX_LENGTH:
-            votes[lemmas.key(word.form, word.upos)][stand_in(word.lemma)] += 1
+            votes[lemmas.key(word.form, word.upos)][normalize_word(word.lemma)] += 1
     return votes

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import threading
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,13 +12,13 @@ from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 from pydantic_core import to_json
 
-from fronda.api.desk import AtDesk
+from fronda.api.dispatch import Dispatch
 from fronda.errors import RequestTooLarge
-from fronda.request import Request
+from fronda.pipeline.request import Request
 from fronda.ud.document import Document
 
 if TYPE_CHECKING:
-    from fronda.parser import Submission
+    from fronda.pipeline.parser import Submission
 
 router = APIRouter(include_in_schema=False)
 
@@ -31,20 +32,22 @@ async def viewer() -> HTMLResponse:
 
 
 @router.post("/view")
-async def view(http: fastapi.Request, desk: AtDesk) -> Response:
+async def view(http: fastapi.Request, dispatcher: Dispatch) -> Response:
     """`/parse` for the page alone: one parse, with every tree in every format."""
     body = await http.body()
 
-    def submit() -> "Submission":
+    def submit(cancelled: threading.Event) -> "Submission":
         request = Request.read(body)
         if len(body) * request.n_best > _MOST_CHARACTERS:
             raise RequestTooLarge(
                 f"the page draws up to {_MOST_CHARACTERS // request.n_best} bytes of text at a time; "
                 "use fronda parse for more"
             )
-        return desk.parser.submit(request)
+        return dispatcher.parser.submit(request, cancelled=cancelled)
 
-    return Response(await desk.answer(http, len(body) * 10, submit, _views), media_type="application/json")
+    return Response(
+        await dispatcher.answer(http, len(body) * 10, submit, _views), media_type="application/json"
+    )
 
 
 def _views(document: Document) -> bytes:

@@ -7,7 +7,7 @@ from iso639 import Lang, is_language
 from fronda.errors import InputError
 
 if TYPE_CHECKING:
-    from fronda.catalog import Catalog
+    from fronda.pipeline.catalog import Catalog
 
 
 class Offer(NamedTuple):
@@ -20,7 +20,9 @@ def offers(catalog: "Catalog") -> dict[str, Offer]:
     found = {}
     for model in catalog.models.values():
         for lang in model.manifest.languages or ["", *model.segmenters]:
-            parts = ["tokenizer"] * (lang in model.segmenters) + ["tagger"] * model.manifest.tags + ["parser"]
+            parts = (
+                ["tokenizer"] * (lang in model.segmenters) + ["tagger"] * model.method.can_tag + ["parser"]
+            )
             found[name(model.name, lang)] = Offer(model.name, lang or None, parts)
     return found
 

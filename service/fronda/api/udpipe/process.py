@@ -1,6 +1,7 @@
 """One call of `/udpipe/process`: its parameters as a request of ours, and our answer as UDPipe's."""
 
 import re
+import threading
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate, groupby
@@ -8,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from fronda.api.udpipe import names
 from fronda.errors import InputError
-from fronda.request import Request
-from fronda.text.segmenter import PARAGRAPH_BREAK
-from fronda.ud import conllu
+from fronda.pipeline.request import Request
+from fronda.segment.protocol import PARAGRAPH_BREAK
 from fronda.ud.document import Document
+from fronda.ud.formats import conllu
 from fronda.ud.sentence import Sentence
 
 if TYPE_CHECKING:
-    from fronda.parser import Parser, Submission
+    from fronda.pipeline.parser import Parser, Submission
 
 PARAMETERS = ("data", "model", "tokenizer", "tagger", "parser", "input", "output")
 _OPTIONS = {
@@ -37,14 +38,16 @@ class Process:
         self._options = set[str]()
         self._given: list[Sentence] = []
 
-    def submit(self, parameters: dict[str, str]) -> "Submission":
+    def submit(self, parameters: dict[str, str], cancelled: threading.Event) -> "Submission":
         self._check(parameters)
         self._parameters = parameters
         catalog = self._parser.catalog
         model, lang = names.resolve(catalog, parameters.get("model", ""), "tagger" in parameters)
         request = Request.read(self._input() | {"model": model, "lang": lang})
-        submission = self._parser.submit(request, words_only=not {"tagger", "parser"} & parameters.keys())
-        if "tagger" in parameters and not catalog.models[submission.model].manifest.tags:
+        submission = self._parser.submit(
+            request, words_only=not {"tagger", "parser"} & parameters.keys(), cancelled=cancelled
+        )
+        if "tagger" in parameters and not catalog.models[submission.model].method.can_tag:
             submission.cancel()
             raise InputError(f"the model {submission.model} has no tagger; leave that parameter out")
         return submission
@@ -101,7 +104,7 @@ class Process:
                     [line.split("\t")[0].strip() for line in block] for full, block in blocks if full
                 ]
             }
-        self._given = list(conllu.read(data))
+        self._given = list(Sentence.from_conllu(data))
         if "tagger" not in self._parameters:
             return {"conllu": data}
         blank: dict[str, Any] = dict.fromkeys(_TAGS)  # UDPipe's tagger overwrites, where ours fills in.

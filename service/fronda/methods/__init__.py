@@ -1,0 +1,1 @@
+"""The two parsing methods, each behind the protocol in `engine/method.py`."""

@@ -1,0 +1,1 @@
+"""The pointer method: graph-based parsing, with one pass of an encoder and a biaffine scorer."""

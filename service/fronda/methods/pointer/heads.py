@@ -1,0 +1,88 @@
+"""The pointer's heads: a biaffine arc scorer (Dozat and Manning, 2017), a relation scorer, and tag classifiers."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from fronda.nn.shapes import rounded
+from fronda.store.manifest import Manifest
+
+_DISTANCES = torch.tensor([1, 2, 3, 4, 5, 6, 8, 11, 15, 22, 32, 50])
+
+
+class Scores(NamedTuple):
+    """The heads' output for a batch. Rows go by node: each sentence's root, and then its words."""
+
+    arcs: list[Tensor]
+    """For each sentence, [words, 1 + words]: a word, and its head."""
+    as_dependent: Tensor
+    as_head: Tensor
+    """[nodes, width] each, for `Heads.relations`."""
+    tags: dict[str, Tensor]
+    """For each tag column that has classes, [nodes, classes]."""
+
+
+class Heads(nn.Module):
+    """The small layers that turn an encoder's word vectors into scores. Their names are those in the weights file."""
+
+    def __init__(self, manifest: Manifest, hidden: int, dropout: float = 0.0) -> None:
+        super().__init__()
+        assert manifest.pointer
+        shape, width = manifest.pointer, manifest.pointer.width
+        self.norm = nn.LayerNorm(hidden)
+        self.dropout = nn.Dropout(dropout)
+        self.style = nn.Embedding(len(shape.treebanks), 5 * width)
+        """The treebank embedding (Stymne et al., 2018), which sets one treebank's annotation style apart."""
+        self.project = nn.Linear(hidden, 5 * width)
+        self.query = nn.Linear(width, width)
+        self.distance = nn.Linear(width, 2 * len(_DISTANCES) + 2)
+        self.pair = nn.Linear(3 * width, width)
+        self.labels = nn.Linear(width, len(manifest.labels))
+        self._tag_columns = [name for name, classes in shape.tags.items() if classes]
+        for name in self._tag_columns:
+            self.add_module(name, nn.Linear(width, len(shape.tags[name])))
+        nn.init.zeros_(self.style.weight)
+
+    def forward(self, nodes: Tensor, sizes: Sequence[int], treebanks: Sequence[int]) -> Scores:
+        """`nodes` is [nodes, hidden size]. Each sentence has its number of nodes, and its treebank's row."""
+        treebank = torch.tensor(treebanks).repeat_interleave(torch.tensor(sizes)).to(nodes.device)
+        projected = self.project(self.dropout(self.norm(nodes))) + self.style(treebank)
+        dependent, head, as_dependent, as_head, tags = self.dropout(nn.functional.gelu(projected)).chunk(
+            5, dim=1
+        )
+        queries = self.query(dependent).float() * dependent.shape[1] ** -0.5
+        parts = (
+            tensor.split(list(sizes)) for tensor in (queries, head.float(), self.distance(dependent).float())
+        )
+        with torch.autocast(nodes.device.type, enabled=False):
+            arcs = [_biaffine(*sentence) for sentence in zip(*parts)]
+        return Scores(
+            arcs, as_dependent, as_head, {name: getattr(self, name)(tags) for name in self._tag_columns}
+        )
+
+    def relations(self, scores: Scores, dependents: Tensor, heads: Tensor) -> Tensor:
+        """[arcs, labels] for the arcs between these nodes."""
+        dependent, head = scores.as_dependent[dependents], scores.as_head[heads]
+        return self.labels(
+            nn.functional.gelu(self.pair(torch.cat([dependent, head, dependent * head], dim=1)))
+        )
+
+
+def _biaffine(queries: Tensor, keys: Tensor, distances: Tensor) -> Tensor:
+    """One sentence's arc scores, plus what each word expects of the distance to its head. None is its own head."""
+    nodes = len(keys)
+    buckets, itself = (t[: nodes - 1, :nodes] for t in _distance_buckets(rounded(nodes, 512), keys.device))
+    return torch.addmm(distances[1:].gather(1, buckets), queries[1:], keys.T).masked_fill(itself, -torch.inf)
+
+
+@cache
+@torch.inference_mode(False)  # Training may use what serving has cached.
+def _distance_buckets(nodes: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """[words, nodes] each: the bucket of each signed distance, and where a word meets itself."""
+    offsets = torch.arange(nodes) - torch.arange(1, nodes)[:, None]
+    buckets = 2 * torch.bucketize(offsets.abs(), _DISTANCES, right=True) + (offsets > 0)
+    buckets[:, 0] = 1  # The root is at no distance.
+    return buckets.to(device), (offsets == 0).to(device)

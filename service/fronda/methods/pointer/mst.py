@@ -1,0 +1,99 @@
+"""Exact k-best maximum spanning trees with one root, crossing arcs included."""
+
+import heapq
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+
+from fronda.methods.pointer.chu_liu_edmonds import chu_liu_edmonds
+
+BANNED = -1e10
+"""The score of an arc that may not be used."""
+LOWEST = -1e3
+"""No other arc may score below this, or above 0."""
+_ROOT_PENALTY = 1e7  # More than any tree can gain from a second root, and less than one banned arc.
+
+_Class = tuple[tuple[np.ndarray, int], ...]
+"""The trees that, for each of these trees and words, have its heads before that word and not at it."""
+
+
+def best_trees(scores: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
+    """Scores and heads, best first. `scores` is [words, 1 + words]: a word, and its head from the root on.
+
+    After each tree, the remaining ones fall into classes by the first word whose head differs (Lawler 1972).
+    A class is searched only once its upper bound has come to the top.
+    """
+    words, ties = np.arange(len(scores)), count()
+    # Minus the class's bound, or minus the score of its best tree once that is known.
+    queue: list[tuple[float, int, _Class, np.ndarray | None]] = [(-np.inf, next(ties), (), None)]
+    while queue:
+        cost, _, trees, heads = heapq.heappop(queue)
+        if heads is None:
+            narrowed = _narrow(scores, trees)
+            heads = _best(narrowed)
+            score = narrowed[words, heads].sum()
+            if score > BANNED / 2 and np.count_nonzero(heads == 0) == 1:
+                heapq.heappush(queue, (-score, next(ties), trees, heads))
+        else:
+            yield float(-cost), heads
+            for word, bound in enumerate(_bounds(_narrow(scores, trees), heads).tolist()):
+                if bound > BANNED / 2:
+                    heapq.heappush(queue, (max(cost, -bound), next(ties), (*trees, (heads, word)), None))
+
+
+def _narrow(scores: np.ndarray, trees: _Class) -> np.ndarray:
+    """A copy of the scores in which the arcs that no tree of the class has are banned."""
+    narrowed = scores.astype(np.float64)
+    for heads, word in trees:
+        before = np.arange(word), heads[:word]
+        kept = narrowed[before]
+        narrowed[:word] = narrowed[word, heads[word]] = BANNED
+        narrowed[before] = kept
+    return narrowed
+
+
+def _best(scores: np.ndarray) -> np.ndarray:
+    """The best tree with one root. Most often, that is simply the best tree."""
+    heads = chu_liu_edmonds(scores)
+    if np.count_nonzero(heads) == len(heads) - 1:
+        return heads
+    return chu_liu_edmonds(scores - np.eye(1, scores.shape[1]) * _ROOT_PENALTY)
+
+
+def _bounds(scores: np.ndarray, heads: np.ndarray) -> np.ndarray:
+    """For each word, the most that a tree can score which first leaves `heads` there."""
+    # Every tree has one root arc, so a penalty on those changes no order. This one leaves one word that wants it.
+    preferences = np.sort(scores[:, 0] - scores[:, 1:].max(axis=1))
+    penalty = preferences[-2:][0].clip(0, -LOWEST)
+    scores[:, 0] -= penalty
+    words, most = np.arange(len(scores)), scores.max(axis=1)
+    losses = most[:, None] - scores
+    top = most.sum() + penalty - _open_cycles(losses)
+    own = losses[words, heads]
+    losses[words, heads] = -BANNED
+    return top - (own.cumsum() - own) - losses.min(axis=1)
+
+
+def _open_cycles(losses: np.ndarray) -> float:
+    """What every tree must lose because the best heads form cycles. It is taken out of `losses`.
+
+    Some arc enters each cycle, so the cheapest one's loss is certain. The cycle then counts as one node.
+    """
+    group, entering = np.arange(len(losses) + 1), [0, *losses.argmin(axis=1).tolist()]
+    rooted, certain = {0}, 0.0
+    for word in range(1, len(group)):
+        path, node = list[int](), int(group[word])
+        while node not in rooted:
+            if node in path:
+                inside = np.isin(group, path[path.index(node) :])
+                group[inside], path = node, path[: path.index(node)]
+                arcs = np.ix_(inside[1:], ~inside)
+                cheapest = losses[arcs].min(axis=0)
+                entering[node] = arcs[1][0, cheapest.argmin()]
+                losses[arcs] -= cheapest.min()
+                certain += cheapest.min()
+            path.append(node)
+            node = int(group[entering[node]])
+        rooted.update(path)
+    return certain

@@ -1,1 +1,0 @@
-"""Adapter folders, their bases, and packed attention over a shared cache."""

@@ -1,0 +1,1 @@
+"""Fused layers and oneDNN kernels, which make a CPU faster."""

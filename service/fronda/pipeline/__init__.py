@@ -1,0 +1,1 @@
+"""The path of a request: validation, the choice of a model, segmenting, and submission to the engine."""

@@ -1,0 +1,54 @@
+"""The Python process: how our own commands tune it, and work in a thread of its own.
+
+A `Parser` inside another program tunes nothing that is here.
+"""
+
+import gc
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+@contextmanager
+def starting() -> Iterator[None]:
+    """Tune a process that does nothing but parse, around its import of torch and its loading of the models.
+
+    The libraries' objects live for ever. Garbage collections that visit them slow the start, and later pause requests.
+    """
+    limit_kernel_caches(256)
+    gc.disable()
+    try:
+        yield
+        gc.collect()
+        gc.freeze()
+    finally:
+        gc.enable()
+    # The engine releases the GIL at each tensor operation, and must soon have it back.
+    sys.setswitchinterval(0.0002)
+
+
+def limit_kernel_caches(kernels: int) -> None:
+    """oneDNN compiles a kernel for each shape of matrix product, and its default of 1,024 takes much memory."""
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, str(kernels))
+
+
+def in_thread(work: Callable[[], T]) -> Future[T]:
+    """Run `work` in a daemon thread. Unlike with a pool, neither Ctrl-C nor an exit has to wait for it."""
+    future = Future[T]()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work())
+            except BaseException as error:
+                future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future

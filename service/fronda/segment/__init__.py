@@ -1,0 +1,1 @@
+"""Segmenters, which find the sentences, tokens and words of raw text."""

@@ -1,0 +1,1 @@
+"""Adapter folders, their manifests, and the hub. Nothing here imports torch."""

@@ -1,0 +1,96 @@
+"""Finding an adapter folder, by bundled name, path or hub id, and reading what it holds."""
+
+import json
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from fronda.errors import ModelError, first_problem
+from fronda.store.hub import fetch_adapter
+from fronda.store.load_errors import explained
+from fronda.store.manifest import FORMAT, Manifest
+from fronda.store.published import published_manifest
+
+BUNDLED = Path(__file__).parent.parent / "bundled"
+BUNDLED_MODELS = ("pointer-multi", "bracket-it")
+"""The most accurate first, which makes it the default."""
+DRAFT_SEED = BUNDLED / "draft_seed.txt"
+"""Model-labelled trees in brackets, from which a draft table starts when an adapter stores none."""
+
+MANIFEST = "fronda.json"
+PEFT_CONFIG = "adapter_config.json"
+WEIGHTS = "adapter_model.safetensors"
+HEADS = "heads.safetensors"
+LEXICON = "lemmas.json"
+DRAFT_TABLE = "habits.json"
+SEGMENTERS = "segmenters"
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """An adapter folder: LoRA weights, a manifest, and what else its method stores."""
+
+    name: str
+    path: Path
+    manifest: Manifest
+
+    @classmethod
+    def find(cls, source: str) -> "Adapter":
+        with explained(source):
+            name, path = _locate(source)
+            return cls(name, path, _read_manifest(path))
+
+    @property
+    def accepts_base(self) -> bool:
+        """Whether the setting `base` applies: the base is a path, or no manifest of ours vouches for it."""
+        base = self.manifest.base
+        return not (self.path / MANIFEST).exists() or base.startswith(("/", ".")) or Path(base).is_dir()
+
+    def on_base(self, base: str) -> "Adapter":
+        return replace(self, manifest=self.manifest.model_copy(update={"base": base, "revision": None}))
+
+    @cached_property
+    def lexicons(self) -> dict[str, dict[str, str]]:
+        """A pointer's lemmas, by language."""
+        return json.loads((self.path / LEXICON).read_bytes()) if self.manifest.pointer else {}
+
+    @property
+    def segmenters(self) -> dict[str, Path]:
+        """By language: the adapter's own, and the bundled ones for the other languages."""
+        return {
+            file.stem: file
+            for folder in (BUNDLED, self.path)
+            for file in (folder / SEGMENTERS).glob("*.udpipe")
+        }
+
+
+def _locate(source: str) -> tuple[str, Path]:
+    if source in BUNDLED_MODELS:
+        return source, BUNDLED / source
+    path = Path(source).expanduser()
+    if path.is_dir():
+        return path.resolve().name, path
+    if source.count("/") != 1 or source.startswith(("/", ".", "~")) or path.parent.is_dir():
+        raise ModelError(f"it is missing: not a folder, a hub id or one of {', '.join(BUNDLED_MODELS)}")
+    files = [MANIFEST, "README.md", HEADS, LEXICON, DRAFT_TABLE, "adapter_model.*", f"{SEGMENTERS}/*"]
+    return path.name, fetch_adapter(source, files, PEFT_CONFIG)
+
+
+def _read_manifest(path: Path) -> Manifest:
+    # The older .bin weights of a published adapter are read by peft with torch's weights-only loader.
+    if not (path / PEFT_CONFIG).is_file() or not any(path.glob("adapter_model.*")):
+        raise ModelError(f"it is not an adapter folder: {PEFT_CONFIG} or {WEIGHTS} is missing")
+    if not (path / MANIFEST).is_file():
+        config = json.loads((path / PEFT_CONFIG).read_bytes())
+        if (path / HEADS).exists() or (path / LEXICON).exists():
+            raise ModelError(f"{MANIFEST} is missing; copy the whole folder that fronda-train wrote")
+        return published_manifest(config["base_model_name_or_path"] or "")
+    fields = json.loads((path / MANIFEST).read_bytes())
+    if fields.get("format", FORMAT) > FORMAT:
+        raise ModelError(f"it has format {fields['format']}, and this Fronda reads up to {FORMAT}; upgrade")
+    try:
+        return Manifest.model_validate(fields)
+    except ValidationError as error:
+        raise ModelError(f"{MANIFEST}: {first_problem(error)}") from None

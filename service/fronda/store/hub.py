@@ -1,0 +1,56 @@
+"""Files from the Hugging Face hub. What is in the cache is used with no request at all, and code is never fetched."""
+
+import json
+import sys
+from pathlib import Path
+
+from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+_VOCABULARIES = ["tokenizer.json", "vocab.txt", "vocab.json", "merges.txt", "*.model"]
+_SETTINGS = ["config.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"]
+_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # The second is read by torch's weights-only loader.
+
+
+def fetch_base(base: str, revision: str | None) -> Path:
+    """The folder of a base model, which is given as a path or a hub id."""
+    if Path(base).is_dir():
+        return Path(base)
+    if base.startswith(("/", ".")):
+        raise FileNotFoundError(f"the base {base} is missing; name it with --base or FRONDA_BASE")
+    folder = _cached(base, "config.json", revision)
+    # A base that reads characters has settings for its tokenizer, but no vocabulary.
+    if folder and _has_weights(folder) and any(any(folder.glob(p)) for p in (*_VOCABULARIES, _SETTINGS[1])):
+        return folder
+    print(
+        f"downloading the base model {base} from Hugging Face; this happens once", file=sys.stderr, flush=True
+    )
+    # The weights come last, so a folder that has them is complete.
+    folder = Path(snapshot_download(base, revision=revision, allow_patterns=_SETTINGS + _VOCABULARIES))
+    for weights in _WEIGHTS:
+        if not _has_weights(folder):
+            patterns = [weights, weights.replace("*", "") + ".index.json"]
+            snapshot_download(base, revision=folder.name, allow_patterns=patterns)
+    return folder
+
+
+def fetch_adapter(source: str, files: list[str], config: str) -> Path:
+    """The folder of an adapter with this hub id. Its `config` comes last, so a folder that has it is complete."""
+    if (folder := _cached(source, config, None)) and any(folder.glob("adapter_model.*")):
+        return folder
+    folder = Path(snapshot_download(source, allow_patterns=files))
+    return Path(snapshot_download(source, revision=folder.name, allow_patterns=[config]))
+
+
+def _cached(repository: str, file: str, revision: str | None) -> Path | None:
+    path = try_to_load_from_cache(repository, file, revision=revision)
+    return Path(path).parent if isinstance(path, str) else None
+
+
+def _has_weights(folder: Path) -> bool:
+    """Whether one file holds them all, or every shard that an index lists is there."""
+    for name in (pattern.replace("*", "") for pattern in _WEIGHTS):
+        index = folder / f"{name}.index.json"
+        files = json.loads(index.read_bytes())["weight_map"].values() if index.exists() else [name]
+        if all((folder / file).exists() for file in files):
+            return True
+    return False
