@@ -1,5 +1,6 @@
 """Every setting. Each is a `FRONDA_*` variable, an option of `fronda serve` and an argument of `Parser`."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -37,17 +38,25 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
     api_key: SecretStr | None = None
+    allowed_origins: Annotated[list[str], NoDecode] = []
     max_body_bytes: PositiveInt = 4 << 20
     max_request_words: PositiveInt | None = None
     queue_requests: PositiveFloat = 4
     drain_seconds: NonNegativeFloat = 60
 
-    @field_validator("model", mode="before")
+    @field_validator("model", "allowed_origins", mode="before")
     @classmethod
     def _by_commas(cls, value: Any) -> Any:
         return (
             [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
         )
+
+    @field_validator("allowed_origins")
+    @classmethod
+    def _as_browsers_send_them(cls, origins: list[str]) -> list[str]:
+        if not all(re.fullmatch(r"\*|[\w+.-]+://[^/*\s]+/?", origin) for origin in origins):
+            raise ValueError("each is * or an origin with no path, such as https://example.org")
+        return [origin.lower().removesuffix("/") for origin in origins]
 
     @classmethod
     def read(cls, **given: Any) -> "Settings":

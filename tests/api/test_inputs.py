@@ -5,7 +5,6 @@ import unicodedata
 import pytest
 
 from fronda.ud.sentence import Sentence
-from fronda.ud.formats import conllu
 from tests.support import treebank
 from tests.support.checks import assert_sentence, assert_valid_conllu
 

@@ -77,6 +77,41 @@ def test_a_pointers_book_holds_up_nobody_either(service, before_step):
     assert service.metric('fronda_words_total{model="pointer"}') < 4 * sum(map(len, BOOK["sentences"]))
 
 
+def test_a_client_that_leaves_during_segmenting_stops_the_segmenter(service, app, monkeypatch):
+    parser, segments = app.state.dispatcher.parser, []
+    segmenter = parser.catalog.models["pointer"].segmenters["it"]
+    segment, submit = segmenter.segment, parser.submit
+    has_left, has_ended = threading.Event(), threading.Event()
+
+    def counting(text):
+        for found in segment(text):
+            segments.append(found)
+            has_left.wait(60)
+            yield found
+
+    def submitting(*arguments, **options):
+        try:
+            return submit(*arguments, **options)
+        finally:
+            has_ended.set()
+
+    monkeypatch.setattr(segmenter, "segment", counting)
+    monkeypatch.setattr(parser, "submit", submitting)
+    series = 'fronda_refusals_total{reason="client_left"}'
+    before = service.metric(series)
+    request = {"text": "La casa vede la porta.\n\n" * 50, "model": "pointer", "lang": "it"}
+    body = json.dumps(request).encode()
+    with connect(service, f"Content-Length: {len(body)}") as connection:
+        connection.sendall(body)
+        wait_for(lambda: segments)
+    wait_for(lambda: service.metric(series) > before)
+    has_left.set()
+    assert has_ended.wait(60)
+    assert len(segments) == 1
+    service.parse(**request)  # A client that stays costs a segment for each sentence.
+    assert len(segments) == 1 + 50
+
+
 def test_many_clients_each_get_their_own_answer(service):
     def ask(i):
         words = ["La", f"casa{i}", "vede", "."]
@@ -102,7 +137,7 @@ def test_a_body_that_stops_coming_is_given_up(service, app, monkeypatch):
     with connect(service, "Content-Length: 50") as connection:
         connection.sendall(b"{")
         assert b" 408 " in connection.recv(4096)
-    assert app.state.traffic.body_bytes == 0
+    assert app.state.in_flight.body_bytes == 0
 
 
 def test_a_failure_is_a_500_for_one_request(service, before_step, model):

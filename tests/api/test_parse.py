@@ -5,8 +5,8 @@ import re
 
 import pytest
 
+from fronda.ud.formats import brackets
 from fronda.ud.sentence import Sentence
-from fronda.ud.formats import brackets, conllu
 from tests.support import treebank
 from tests.support.checks import assert_sentence, assert_valid_conllu
 from tests.ud.test_conllu import SAMPLE
@@ -82,6 +82,12 @@ def test_models_and_health(server):
     assert server.client.get("/health").status_code == 200
 
 
+def test_the_device_and_the_dtype_are_in_the_models_and_at_the_start_of_the_log(server):
+    listed = server.client.get("/models").json()["models"]
+    assert [(model["device"], model["dtype"]) for model in listed] == [("cpu", "float32")] * 2
+    assert "on cpu in float32" in server.log.read_text().partition(" serving ")[0]
+
+
 @pytest.mark.parametrize(
     ("body", "status", "message"),
     [
@@ -101,7 +107,7 @@ def test_models_and_health(server):
         ({"sentences": [["a\tb"]]}, 422, "a tab or a line break"),
         ({"sentences": [["a\u2028b"]]}, 422, "a tab or a line break"),
         ({"conllu": SAMPLE.replace("\t", " ")}, 422, "line 5: .*tabs"),
-        ({"sentences": ["a", ["casa"] * 401]}, 422, r"sentences\[1\] has more than 400 words"),
+        ({"sentences": ["a", ["casa"] * 401]}, 422, r"sentences\[1\]: the sentence has more than 400 words"),
         ({"text": "casa " * 5001, "model": "bracket"}, 413, "times 4 trees.*20000"),
         ({"text": "casa, " * 3000, "model": "bracket"}, 413, "20000"),
         ({"text": "casa " * 16_000, "n_best": 16}, 413, "250000"),
@@ -126,3 +132,51 @@ def test_json_is_read_whatever_its_content_type_and_after_a_bom(server):
     )
     assert arcs(response.json()["sentences"][0]) == GOLD[0].arcs
     assert "format" in server.client.post("/parse?format=xml", content=body).json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("body", "place"),
+    [
+        ({"sentences": ["a", ["b", " "]]}, {"item": 1, "word": 1}),
+        ({"sentences": [[" "]]}, {"item": 0, "word": 0}),
+        ({"sentences": ["a", "b", ["casa"] * 401]}, {"item": 2}),
+        ({"conllu": SAMPLE.replace("\t", " ")}, {"line": 5}),
+        ({"text": "a", "lang": "xx"}, {}),
+    ],
+)
+def test_an_error_has_its_place_as_fields(server, body, place):
+    problem = server.client.post("/parse", json=body).json()
+    assert problem.pop("detail")
+    assert problem == place
+
+
+@pytest.mark.parametrize(
+    ("method", "url", "status", "message"),
+    [
+        ("POST", "/parse?lang=en", 422, "lang belongs in the JSON body"),
+        ("POST", "/parse?format=conllu&model=bracket", 422, "model belongs in the JSON body"),
+        ("POST", "/parse?keep_heads", 422, "keep_heads belongs in the JSON body"),
+        (
+            "POST",
+            "/parse?fromat=svg",
+            422,
+            "unknown query parameter 'fromat'; this endpoint takes only format",
+        ),
+        ("POST", "/parse?%FF%0A=1", 422, "unknown query parameter"),
+        pytest.param("POST", f"/parse?{'a' * 5000}={'b' * 5000}", 422, "unknown query parameter", id="long"),
+        ("POST", "/view?lang=en", 422, "lang belongs in the JSON body"),
+        ("GET", "/models?lang=en", 422, "unknown query parameter 'lang'"),
+        ("GET", "/udpipe/models?lang=en", 400, "unknown query parameter 'lang'"),
+        ("POST", "/udpipe/models?lang=en", 400, "unknown query parameter 'lang'"),
+    ],
+)
+def test_a_query_parameter_that_would_be_ignored_is_told_where_it_belongs(
+    server, method, url, status, message
+):
+    response = server.client.request(method, url, json={"text": "Piove."})
+    assert (response.status_code, message in response.text) == (status, True), response.text
+    assert len(response.text) < 200
+
+
+def test_a_probe_may_add_a_query_to_get_past_a_cache(server):
+    assert [server.client.get(f"{path}?t=1").status_code for path in ("/health", "/metrics")] == [200, 200]

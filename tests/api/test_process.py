@@ -36,10 +36,19 @@ def test_what_is_left_at_the_deadline_gets_a_503(tmp_path, bracket):
         assert server.process.wait(30) == 0
 
 
-def test_every_endpoint_but_health_needs_the_key(keyed_server):
+def test_every_endpoint_but_health_and_the_reference_needs_the_key(keyed_server):
     with httpx.Client(base_url=keyed_server.url) as stranger:
         for header in ("", "Bearer", "Bearer sesam", "Bearer sesame2", "Basic sesame", "Bearer é"):
-            for path in ("/parse", "/models", "/metrics", "/", "/docs", "/openapi.json", "/udpipe/models"):
+            for path in (
+                "/parse",
+                "/models",
+                "/metrics",
+                "/",
+                "/view",
+                "/udpipe/models",
+                "/udpipe/process",
+                "/docs/..%2Fmodels",
+            ):
                 assert stranger.get(path, headers={"Authorization": header.encode()}).status_code == 401
         assert stranger.get("/health").status_code == 200
     assert keyed_server.parse(text="Piove.")["sentences"]
@@ -52,11 +61,15 @@ def test_logs_and_metrics_have_ids_and_timings_and_nothing_of_the_users(keyed_se
     )
     client.post("/parse", json={"secret": 1})
     client.get("/secret")
+    client.post(
+        "/udpipe/process", files={"data": ("a", b"a", "text/plain", {"Content-Transfer-Encoding": "secret"})}
+    )
     client.get("/udpipe/process?tokenizer&parser&data=secret")
     request_id = client.post("/parse", json={"text": "La secret vede."}).headers["x-request-id"]
     wait_for(lambda: request_id in keyed_server.log.read_text())
-    first, *lines = keyed_server.log.read_text().splitlines()
-    assert " INFO serving " in first  # No library has had anything to say.
+    placement, address, *lines = keyed_server.log.read_text().splitlines()
+    # No library has had anything to say.
+    assert (" INFO the models run on " in placement, " INFO serving " in address) == (True, True)
     assert all(field in lines[-1] for field in ("status=200", "words=4", "parse_ms=", "total_ms="))
     assert not any(word in "".join(lines) + client.get("/metrics").text for word in ("secret", "sesame"))
 

@@ -1,7 +1,8 @@
+from urllib.parse import quote
+
 import pytest
 
 from fronda.ud.sentence import Sentence
-from fronda.ud.formats import conllu
 from tests.support.checks import assert_valid_conllu
 from tests.ud.test_conllu import SAMPLE
 
@@ -95,3 +96,57 @@ def test_what_is_not_supported_is_a_400_that_names_it(server, form, named):
     response = server.client.post("/udpipe/process", data={"data": "Piove."} | form)
     assert (response.status_code, response.headers["content-type"][:10]) == (400, "text/plain")
     assert named in response.text
+
+
+def every_way(server, data):
+    """The answers to these bytes in the query, in a URL-encoded form, in a multipart field and in a file."""
+    encoded = f"tokenizer&data={quote(data)}"
+    return [
+        server.client.get(f"/udpipe/process?{encoded}"),
+        server.client.post("/udpipe/process", content=encoded),
+        server.client.post("/udpipe/process?tokenizer", files={"data": (None, data)}),
+        server.client.post("/udpipe/process?tokenizer", files={"data": ("a.txt", data)}),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ("La città è là.".encode("latin-1"), "not UTF-8"),
+        ("L’ha detto.".encode("cp1252"), "not UTF-8"),
+        ("La nave apre.".encode("utf-16-le"), "UTF-16"),
+        ("La nave apre.".encode("utf-16-be"), "UTF-16"),
+        ("La nave apre.".encode("utf-32-le"), "NUL"),
+        ("La città è là.".encode("utf-16"), "UTF-16"),
+        ("Поезд уходит завтра.".encode("utf-16-le"), "UTF-16"),
+    ],
+)
+def test_data_in_another_encoding_is_refused_however_it_is_sent(server, data, cause):
+    for answer in every_way(server, data):
+        assert (answer.status_code, cause in answer.text) == (400, True), answer.text
+
+
+def test_utf8_with_a_stray_nul_is_read_however_it_is_sent(server):
+    for answer in every_way(server, "La città\0è là.".encode()):
+        (sentence,) = Sentence.from_conllu(answer.json()["result"])
+        assert sentence.forms == ["La", "città", "è", "là", "."]
+
+
+PART = b'--b\r\nContent-Disposition: form-data; name="data"\r\n\r\nPiove.\r\n'
+
+
+@pytest.mark.parametrize(
+    ("boundary", "body", "cause"),
+    [
+        ("", PART + b"--b--", "malformed"),
+        ("; boundary=b", PART.replace(b"name=", b"x=") + b"--b--", "malformed"),
+        ("; boundary=b", PART + PART, "closing boundary"),
+        ("; boundary=b", PART * 101 + b"--b--", "100 parts"),
+        ("; boundary=b", PART.replace(b'"data"', b'"\xe8"') + b"--b--", "not UTF-8"),
+    ],
+    ids=["no boundary", "no name", "cut short", "many parts", "name"],
+)
+def test_a_broken_multipart_body_is_told_why(server, boundary, body, cause):
+    headers = {"Content-Type": f"multipart/form-data{boundary}"}
+    answer = server.client.post("/udpipe/process?tokenizer", content=body, headers=headers)
+    assert (answer.status_code, cause in answer.text) == (400, True), answer.text

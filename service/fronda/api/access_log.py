@@ -1,4 +1,4 @@
-"""Gives each request an id, a line in the log and a place in the metrics. None of them holds users' text."""
+"""The access log and the request metrics. Neither holds users' text."""
 
 import logging
 import re
@@ -23,6 +23,11 @@ _POLLED = ("/health", "/metrics")
 
 
 class AccessLog:
+    """ASGI middleware that gives each request an id, a line in the log and a sample in the metrics.
+
+    It also answers an unexpected exception with a 500.
+    """
+
     def __init__(self, app: ASGIApp, metrics: Metrics, endpoints: Collection[str]) -> None:
         self._app, self._metrics, self._endpoints = app, metrics, endpoints
 
@@ -30,7 +35,7 @@ class AccessLog:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         began, status = time.perf_counter(), None
-        notes = scope.setdefault("state", {})
+        state = scope.setdefault("state", {})
         given = Headers(scope=scope).get("x-request-id", "")
         request_id = given if _ID.fullmatch(given) else secrets.token_hex(8)
 
@@ -46,7 +51,7 @@ class AccessLog:
         try:
             await self._app(scope, receive, sending)
         except ClientDisconnect:
-            status, notes["refusal"] = _CLIENT_LEFT, "client_left"
+            status, state["refusal"] = _CLIENT_LEFT, "client_left"
             await Response(status_code=status)(scope, receive, send)
         except Exception as error:
             logger.error("id=%s failed:\n%s", request_id, trace(error))
@@ -56,11 +61,11 @@ class AccessLog:
                 )
         seconds = time.perf_counter() - began
         endpoint = scope["path"] if scope["path"] in self._endpoints else "other"
-        self._metrics.latency.labels(endpoint, str(status), notes.get("model", "none")).observe(seconds)
-        if "refusal" in notes:
-            self._metrics.refusals.labels(notes["refusal"]).inc()
+        self._metrics.latency.labels(endpoint, str(status), state.get("model", "none")).observe(seconds)
+        if "refusal" in state:
+            self._metrics.refusals.labels(state["refusal"]).inc()
         fields = [
-            f"{name}={notes[name]}" for name in ("model", "words", "intake_ms", "parse_ms") if name in notes
+            f"{name}={state[name]}" for name in ("model", "words", "intake_ms", "parse_ms") if name in state
         ]
         logger.log(
             logging.DEBUG if endpoint in _POLLED and status == 200 else logging.INFO,

@@ -1,4 +1,4 @@
-"""The FastAPI app: routes, behind the gate, under the observer."""
+"""The FastAPI app: its routes, and the middleware around them."""
 
 import json
 from importlib.metadata import version
@@ -6,30 +6,34 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from starlette.middleware.cors import CORSMiddleware
 
-from fronda.api import examples, page, routes, udpipe
+from fronda.api import docs, examples, page, routes, udpipe
 from fronda.api.access_log import AccessLog
-from fronda.api.admission import Admission, Traffic
+from fronda.api.admission import Admission
 from fronda.api.dispatch import Dispatcher
 from fronda.api.errors import refusal
+from fronda.api.in_flight import InFlightRequests
+from fronda.api.lingering_close import LingeringClose
 from fronda.api.metrics import Metrics
 from fronda.errors import InputError
 from fronda.settings import Settings
 
 
 class App(FastAPI):
-    """Without a parser it can only describe itself, which needs no model and no torch."""
+    """The FastAPI app with its routes. Until `create_app` loads the models it gives only its OpenAPI spec."""
 
     def __init__(self) -> None:
         super().__init__(
             title="Fronda",
             summary="Universal Dependencies trees from text.",
             version=version("fronda"),
+            docs_url=None,
             redoc_url=None,
             generate_unique_id_function=lambda route: route.name,
             exception_handlers={RequestValidationError: _bad_parameter},
         )
-        for router in (routes.router, udpipe.router, page.router):
+        for router in (routes.router, udpipe.router, page.router, docs.router):
             self.include_router(router)
 
     def openapi(self) -> dict[str, Any]:
@@ -50,14 +54,22 @@ def create_app(settings: Settings) -> App:
     from fronda.pipeline.parser import Parser
 
     app = App()
-    app.state.metrics, app.state.traffic = Metrics(), Traffic()
+    app.state.metrics, app.state.in_flight = Metrics(), InFlightRequests()
     parser = Parser(listener=app.state.metrics, **dict(settings))
     app.state.dispatcher = Dispatcher(parser)
     app.state.metrics.watch(parser.engine)
-    app.add_middleware(Admission, parser.settings, app.state.traffic)
-    app.add_middleware(
-        AccessLog, app.state.metrics, {*app.openapi()["paths"], "/", "/view", "/docs", "/openapi.json"}
-    )
+    # From the innermost to the outermost. CORS is outside the two that answer errors, and needs no key.
+    app.add_middleware(Admission, parser.settings, app.state.in_flight)
+    app.add_middleware(AccessLog, app.state.metrics, {*app.openapi()["paths"], "/", "/view", *docs.PATHS})
+    if settings.allowed_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.allowed_origins,
+            allow_methods=("GET", "POST"),
+            allow_headers=("*",),
+            expose_headers=("X-Request-ID", "Retry-After"),
+        )
+    app.add_middleware(LingeringClose)
     return app
 
 

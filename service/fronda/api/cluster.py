@@ -11,6 +11,8 @@ from fronda.settings import Settings
 
 @serve.ingress()
 class Replica:
+    """A Ray Serve replica, which loads its own copy of the models and serves the app."""
+
     def __init__(self, settings: dict[str, Any]) -> None:
         self._fronda = start(Settings.read(**settings))
 

@@ -1,4 +1,4 @@
-"""Takes a request to the parser and waits for it, off the event loop and only while the client does."""
+"""Dispatch: runs a request in the parser, off the event loop, and cancels it if its client disconnects."""
 
 import asyncio
 import threading
@@ -18,10 +18,13 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_SIZES = (8 << 10, 256 << 10)  # Requests of each size have their own threads, and never wait behind a book.
+# Limits in bytes of the size classes. Each has its own threads, so a small request never waits for a large one.
+_SIZES = (8 << 10, 256 << 10)
 
 
 class Dispatcher:
+    """The thread pools that hand HTTP requests to the parser and serialize its answers."""
+
     def __init__(self, parser: "Parser") -> None:
         self.parser = parser
         self._threads = [ThreadPoolExecutor(2, "fronda-dispatcher") for _ in range(len(_SIZES) + 1)]
@@ -33,34 +36,35 @@ class Dispatcher:
         submit: Callable[[threading.Event], "Submission"],
         write: Callable[[Document], T],
     ) -> T:
-        """`http`'s body has been read, and has `size` bytes. `submit` runs in another thread.
+        """Submit a request, wait for its trees and return what `write` makes of them.
 
+        `http`'s body has been read, and has `size` bytes. `submit` and `write` run in other threads.
         The event that `submit` is given is set once nobody waits for the answer.
         """
-        threads, notes = self._threads[bisect(_SIZES, size)], http.scope["state"]
-        left = asyncio.ensure_future(http.receive())  # After the body, the only message is the disconnect.
+        threads, state = self._threads[bisect(_SIZES, size)], http.scope["state"]
+        disconnect = asyncio.ensure_future(http.receive())  # No other message follows the body.
         began = time.perf_counter()
         cancelled = threading.Event()
         intake = threads.submit(submit, cancelled)
         try:
-            submission = await _unless(left, intake)
+            submission = await _while_connected(disconnect, intake)
             queued = time.perf_counter()
-            notes |= {"model": submission.model, "intake_ms": round(1000 * (queued - began))}
-            await _unless(left, submission.future)
+            state |= {"model": submission.model, "intake_ms": round(1000 * (queued - began))}
+            await _while_connected(disconnect, submission.future)
             document = submission.result()
-            notes["parse_ms"] = round(1000 * (time.perf_counter() - queued))
-            notes["words"] = sum(len(sentence.words) for sentence in document.sentences)
-            return await _unless(left, threads.submit(write, document))
+            state["parse_ms"] = round(1000 * (time.perf_counter() - queued))
+            state["words"] = sum(len(sentence.words) for sentence in document.sentences)
+            return await _while_connected(disconnect, threads.submit(write, document))
         finally:
             cancelled.set()
-            left.cancel()
-            intake.add_done_callback(_withdraw)
+            disconnect.cancel()
+            intake.add_done_callback(_cancel_submission)
 
 
-async def _unless(left: asyncio.Future[Any], work: Future[T]) -> T:
+async def _while_connected(disconnect: asyncio.Future[Any], work: Future[T]) -> T:
     done = asyncio.wrap_future(work)
     try:
-        await asyncio.wait([left, done], return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([disconnect, done], return_when=asyncio.FIRST_COMPLETED)
         if not done.done():
             raise ClientDisconnect
         return done.result()
@@ -68,7 +72,7 @@ async def _unless(left: asyncio.Future[Any], work: Future[T]) -> T:
         done.cancel()
 
 
-def _withdraw(intake: "Future[Submission]") -> None:
+def _cancel_submission(intake: "Future[Submission]") -> None:
     """Stop a request that nobody waits for, even if it reached the queue only after its client left."""
     if not intake.cancelled() and not intake.exception():
         intake.result().future.cancel()

@@ -10,17 +10,19 @@ from fronda.api.schemas import Problem
 
 
 class Unauthorized(errors.FrondaError):
-    """The API key is missing or wrong."""
+    """The error for an API key that is missing or wrong."""
 
 
-class Stalled(errors.FrondaError):
-    """The client stopped in the middle of its body."""
+class BodyTimeout(errors.FrondaError):
+    """The error for a request whose body stopped arriving."""
 
 
-class Kind(NamedTuple):
+class ErrorKind(NamedTuple):
+    """How one family of errors appears in HTTP, in the metrics and in the OpenAPI spec."""
+
     status: int
     reason: str
-    """For the metrics."""
+    """The label in `fronda_refusals_total`."""
     description: str
     example: str
 
@@ -29,34 +31,36 @@ class Kind(NamedTuple):
         return 400 if self.status == 422 else self.status
 
 
-KINDS: dict[type[Exception], Kind] = {
-    Unauthorized: Kind(
+KINDS: dict[type[Exception], ErrorKind] = {
+    Unauthorized: ErrorKind(
         401,
         "unauthorized",
         "The server has an API key, and it was not given.",
         "send the API key as Authorization: Bearer KEY",
     ),
-    Stalled: Kind(408, "stalled", "The body stopped coming.", "no more of the body came for 60 s"),
-    errors.RequestTooLarge: Kind(
+    BodyTimeout: ErrorKind(408, "stalled", "The body stopped coming.", "no more of the body came for 60 s"),
+    errors.RequestTooLarge: ErrorKind(
         413,
         "too_large",
         "The body, or its words times the trees searched for each sentence, is over the limit.",
         "the body is over 4194304 bytes (max_body_bytes); send it in parts",
     ),
-    errors.InputError: Kind(
+    errors.InputError: ErrorKind(
         422,
         "invalid",
-        "A bad field or option, an unknown model or language, malformed CoNLL-U, or too long a sentence.",
+        "A bad field or query parameter, an unknown model or language, malformed CoNLL-U, or too long a sentence.",
         "sentences[2][0]: a word is blank",
     ),
-    errors.QueueFull: Kind(429, "queue_full", "The queue is full.", "the queue is full; try again in 3 s"),
-    errors.ParseFailed: Kind(
+    errors.QueueFull: ErrorKind(
+        429, "queue_full", "The queue is full.", "the queue is full; try again in 3 s"
+    ),
+    errors.ParseFailed: ErrorKind(
         500,
         "failed",
         "The model failed on a sentence of this request.",
         "the model failed on one of the sentences",
     ),
-    errors.Unavailable: Kind(
+    errors.Unavailable: ErrorKind(
         503, "unavailable", "The server is draining, or its engine is dead.", "the server is shutting down"
     ),
 }
@@ -65,7 +69,7 @@ _HEADERS = {429: {"Retry-After": {"description": "Seconds to wait.", "schema": {
 
 
 def refusal(scope: Scope, error: Exception) -> Response:
-    """The answer to an error. The reason is noted for the metrics."""
+    """The HTTP response for an error. Its reason is left in the request's state, for the metrics."""
     kind = next(
         (kind for family, kind in KINDS.items() if isinstance(error, family)), KINDS[errors.ParseFailed]
     )
@@ -82,7 +86,7 @@ def refusal(scope: Scope, error: Exception) -> Response:
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    """These errors, for OpenAPI."""
+    """The OpenAPI descriptions of the errors with these statuses."""
     return {
         kind.status: {
             "model": Problem,

@@ -1,4 +1,4 @@
-"""What Prometheus sees. Every label's values come from a fixed set, and none from a request."""
+"""The Prometheus metrics. Every label's values come from a fixed set, and none from a request."""
 
 from collections.abc import Iterator
 
@@ -22,6 +22,8 @@ _GAUGES = {
 
 
 class Metrics(Listener):
+    """The service's Prometheus metrics, which the access log and the engine update."""
+
     def __init__(self) -> None:
         disable_created_metrics()
         self.registry = registry = CollectorRegistry()
@@ -49,7 +51,7 @@ class Metrics(Listener):
             self.refusals.labels(reason)
 
     def watch(self, engine: Engine) -> None:
-        """Series start at zero, so that a rate counts the first request too."""
+        """Add the engine's gauges, and start each model's series at zero so that a rate counts the first request."""
         self.registry.register(_Gauges(engine))
         for model in engine.load():
             self.latency.labels("/parse", "200", model)
@@ -70,6 +72,8 @@ class Metrics(Listener):
 
 
 class _Gauges(Collector):
+    """A collector that reads the engine's load at each scrape."""
+
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 

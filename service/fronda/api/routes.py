@@ -10,6 +10,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from fronda.api import examples, schemas
 from fronda.api.dispatch import Dispatch
 from fronda.api.errors import documented
+from fronda.api.query import only_parameters
 from fronda.errors import Unavailable
 from fronda.pipeline.request import Request
 from fronda.ud.document import MEDIA_TYPES, Format
@@ -20,6 +21,7 @@ router = APIRouter()
 
 @router.post(
     "/parse",
+    dependencies=[only_parameters("format", body_fields=Request.model_fields)],
     response_model=json.Document,
     responses={200: {"description": "The trees.", "content": examples.answers()}}
     | documented(401, 408, 413, 422, 429, 500, 503),
@@ -48,7 +50,7 @@ async def parse(
     return Response(content, media_type=MEDIA_TYPES[format])
 
 
-@router.get("/models", responses=documented(401, 503))
+@router.get("/models", dependencies=[only_parameters()], responses=documented(401, 422, 503))
 async def models(dispatcher: Dispatch) -> schemas.Models:
     """The loaded models, in the order in which they are tried."""
     listed = [

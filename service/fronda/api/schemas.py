@@ -8,7 +8,7 @@ from fronda.store.manifest import MethodName
 
 
 class Problem(BaseModel):
-    """An error. A field of its place is there only if it applies."""
+    """The body of an error. `item`, `word` and `line` are there only where they apply."""
 
     detail: str = Field(description="The cause, with its place and any limit that was passed.")
     item: int | None = Field(None, description="The index into `sentences`.")

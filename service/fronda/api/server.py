@@ -1,4 +1,4 @@
-"""The app in uvicorn, with a shutdown that finishes what was accepted."""
+"""Runs the app in uvicorn, with a graceful shutdown."""
 
 import logging
 import signal
@@ -8,8 +8,9 @@ from types import FrameType
 
 import uvicorn
 
-from fronda.api.admission import SHUTTING_DOWN
 from fronda.api.app import App, create_app
+from fronda.api.header_timeout import HeaderTimeoutProtocol
+from fronda.api.in_flight import SHUTTING_DOWN
 from fronda.errors import InputError
 from fronda.runtime import starting
 from fronda.settings import Settings
@@ -20,10 +21,13 @@ LAST_WRITES = 5
 """Seconds after the draining for the last answers to reach their clients."""
 
 
-class _Server(uvicorn.Server):
+class Server(uvicorn.Server):
+    """The uvicorn server, which drains the requests in flight before it stops."""
+
     def __init__(self, app: App, settings: Settings) -> None:
         config = uvicorn.Config(
             app,
+            http=HeaderTimeoutProtocol,
             log_config=None,
             access_log=False,
             timeout_graceful_shutdown=LAST_WRITES,
@@ -33,13 +37,13 @@ class _Server(uvicorn.Server):
         self._app, self._settings = app, settings
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        self._app.state.traffic.draining = True
+        self._app.state.in_flight.draining = True
         super().handle_exit(sig, frame)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """It listens while it drains, so that new requests and `/health` get a 503 and not a reset."""
         logger.info("draining for up to %g s", self._settings.drain_seconds)
-        await self._app.state.traffic.drain(self._settings.drain_seconds, lambda: self.force_exit)
+        await self._app.state.in_flight.drain(self._settings.drain_seconds, lambda: self.force_exit)
         self._app.state.dispatcher.parser.engine.stop(SHUTTING_DOWN)
         await super().shutdown(sockets)
 
@@ -52,17 +56,18 @@ def serve(settings: Settings) -> None:
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         models = ", ".join(app.state.dispatcher.parser.catalog.models)
         logger.info("serving %s on http://%s:%d", models, host, listener.getsockname()[1])
-        _Server(app, settings).run([listener])
+        Server(app, settings).run([listener])
 
 
 def start(settings: Settings) -> App:
-    """The app, in a process that does nothing but serve it."""
+    """Set up logging and create the app, in a process that does nothing but serve it."""
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     for name, level in (("fronda", logging.INFO), ("uvicorn", logging.WARNING)):
         log = logging.getLogger(name)
         log.handlers, log.propagate = [handler], False
         log.setLevel(level)
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # It quotes malformed requests.
     with starting():
         app = create_app(settings)
     placement = app.state.dispatcher.parser.placement

@@ -28,6 +28,9 @@ def serve(
     base: Base = None,
     host: Annotated[str | None, Option(help="[default: 127.0.0.1]")] = None,
     port: Annotated[int | None, Option(help="[default: 8000]")] = None,
+    allowed_origins: Annotated[
+        str | None, Option(help="Origins allowed by CORS, joined by commas, or *.  [default: none]")
+    ] = None,
     beam_size: BeamSize = None,
     device: Device = None,
     dtype: Dtype = None,

@@ -13,6 +13,7 @@ from fastapi.responses import HTMLResponse
 from pydantic_core import to_json
 
 from fronda.api.dispatch import Dispatch
+from fronda.api.query import only_parameters
 from fronda.errors import RequestTooLarge
 from fronda.pipeline.request import Request
 from fronda.ud.document import Document
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 router = APIRouter(include_in_schema=False)
 
 _FILES = Path(__file__).parent
-_MOST_CHARACTERS = 200_000  # times the trees of each sentence; a picture is a hundred times its text
+_MAX_BYTES = 200_000  # times the trees of each sentence; a picture is a hundred times its text
 
 
 @router.get("/")
@@ -31,16 +32,16 @@ async def viewer() -> HTMLResponse:
     return response(200)
 
 
-@router.post("/view")
+@router.post("/view", dependencies=[only_parameters(body_fields=Request.model_fields)])
 async def view(http: fastapi.Request, dispatcher: Dispatch) -> Response:
     """`/parse` for the page alone: one parse, with every tree in every format."""
     body = await http.body()
 
     def submit(cancelled: threading.Event) -> "Submission":
         request = Request.read(body)
-        if len(body) * request.n_best > _MOST_CHARACTERS:
+        if len(body) * request.n_best > _MAX_BYTES:
             raise RequestTooLarge(
-                f"the page draws up to {_MOST_CHARACTERS // request.n_best} bytes of text at a time; "
+                f"the page draws up to {_MAX_BYTES // request.n_best} bytes of text at a time; "
                 "use fronda parse for more"
             )
         return dispatcher.parser.submit(request, cancelled=cancelled)

@@ -1,4 +1,4 @@
-"""One call of `/udpipe/process`: its parameters as a request of ours, and our answer as UDPipe's."""
+"""Translates UDPipe's parameters into a `Request`, and a `Document` into UDPipe's answer."""
 
 import re
 import threading
@@ -31,7 +31,9 @@ _SPACES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
-class Process:
+class ProcessCall:
+    """One call of `/udpipe/process`, which keeps its parameters from the submission to the answer."""
+
     def __init__(self, parser: "Parser") -> None:
         self._parser = parser
         self._parameters: dict[str, str] = {}
@@ -54,10 +56,10 @@ class Process:
 
     def answer(self, document: Document) -> dict[str, Any]:
         manifest = self._parser.catalog.models[document.model].manifest
-        unasked = _TAGS * ("tagger" not in self._parameters) + _ARCS * ("parser" not in self._parameters)
-        for i, sentence in enumerate(document.sentences if unasked else ()):
+        unwanted = _TAGS * ("tagger" not in self._parameters) + _ARCS * ("parser" not in self._parameters)
+        for i, sentence in enumerate(document.sentences if unwanted else ()):
             for word in sentence.words:
-                for column in unasked:
+                for column in unwanted:
                     setattr(
                         word,
                         column,
@@ -67,7 +69,7 @@ class Process:
         return {
             "model": names.name(document.model, document.lang),
             "acknowledgements": ["https://universaldependencies.org/", f"Model licence: {manifest.license}"],
-            "result": "".join(self._spaced(document.sentences))
+            "result": "".join(self._write_with_spacing(document.sentences))
             if is_raw
             else conllu.write(document.sentences),
         }
@@ -114,7 +116,7 @@ class Process:
             )
         }
 
-    def _spaced(self, sentences: list[Sentence]) -> Iterator[str]:
+    def _write_with_spacing(self, sentences: list[Sentence]) -> Iterator[str]:
         """CoNLL-U with paragraphs, and with each token's place and spacing in its MISC."""
         data = self._parameters["data"]
         if "presegmented" in self._options:
