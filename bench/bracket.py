@@ -13,8 +13,8 @@ from bench.service import send_all, service
 from fronda.nn.device import Placement
 from fronda.store.folder import Adapter
 from fronda.ud.formats import brackets
-from fronda.ud.word import Arc
 from fronda.ud.sentence import Sentence
+from fronda.ud.word import Arc
 
 _SEQUENCES = (32, 128)  # sentences times beams, in the batches that generate is tried with
 _MANY, _ONE = "beam {}, many sentences", "beam {}, one sentence"

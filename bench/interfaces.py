@@ -14,14 +14,12 @@ from playwright.sync_api import sync_playwright
 
 from bench.measure import CLIENTS, Row, Setup, median_ms, timed
 from bench.peers import Missing, program
+from bench.processes import Server, command
 from bench.service import resident_mb, send_all, service
 from fronda import Parser
 from fronda.pipeline.request import Request
 from fronda.store.folder import BUNDLED_MODELS, Adapter
 from fronda.store.hub import fetch_base
-from fronda.ud import formats
-from tests.support.checks import command
-from tests.support.processes import Server
 
 _FILE, _START, _COPIES = "a large file to CoNLL-U", "start to first answer", 3
 _LOAD_BASES = """
@@ -76,10 +74,10 @@ def _in_python(setup: Setup, text: str, count: int, http: Row) -> Iterator[Row]:
         parser.parse(setup.text[:20_000])
         gc.freeze()  # as the service does; this process holds much else
         method, spent = parser.catalog.models[BUNDLED_MODELS[0]].method, list[float]()
-        method._network.run = _clocked(method._network.run, spent)
+        method._encoder.encode = _clocked(method._encoder.encode, spent)
         method._heads.forward = _clocked(method._heads.forward, spent)
         method._heads.relations = _clocked(method._heads.relations, spent)
-        seconds, _ = timed(lambda: formats.write("conllu", parser.submit(Request(text=text)).result()))
+        seconds, _ = timed(lambda: parser.submit(Request(text=text)).result().write("conllu"))
     yield Row(_FILE, "Parser", count / seconds, against=[http])
     yield Row("all but the model, of that time", "Parser", 100 * (1 - sum(spent) / seconds), "%")
 

@@ -13,7 +13,7 @@ from fronda_trainer.recipe import Recipe
 
 
 def random_7b(folder: Path, like: Adapter, placement: Placement, layers: int) -> Path:
-    """It has the tokenizer, prompt and labels of `like`, the paper's LoRA, and no habits, since it follows none."""
+    """It has the tokenizer, prompt and labels of `like`, the paper's LoRA, and no draft table."""
     base, adapter, tokenizer = folder / "base", folder / "random-7b", load_tokenizer(like.manifest)
     config = LlamaConfig(vocab_size=len(tokenizer), num_hidden_layers=layers, max_position_embeddings=4096)
     torch.manual_seed(0)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from fronda.ud.word import Arc
 from fronda.ud.sentence import Sentence
+from fronda.ud.word import Arc
 from fronda_trainer.treebank import Treebank
 
 CLIENTS = 64

@@ -10,7 +10,7 @@ from typing import Any
 
 import psutil
 
-from tests.support.processes import Server, serving
+from bench.processes import Server, serving
 
 
 @contextmanager

@@ -10,10 +10,12 @@ from pathlib import Path
 
 import typer
 
+from bench.processes import Server, wait_for
 from bench.service import Connection, resident_mb, service
+from fronda.ud import tree
+from fronda.ud.document import Document
+from fronda.ud.sentence import Sentence
 from fronda_trainer.treebank import Treebank
-from tests.support.checks import assert_sentence
-from tests.support.processes import Server, wait_for
 
 PATIENCE = 600  # seconds, after which a request counts as timed out
 
@@ -58,15 +60,14 @@ class Soak:
                 continue
             if status == 200:
                 self.latencies.append(time.monotonic() - began)
-                self.check(items, json.loads(answer)["sentences"])
+                self.check(items, Document.from_dict(json.loads(answer)).sentences)
             else:
                 self.counts[f"status {status}"] += 1
                 await asyncio.sleep(int(headers.get("retry-after", 0)))
 
-    def check(self, items: list[list[str]], sentences: list[dict]) -> None:
-        for sentence in sentences:
-            assert_sentence(sentence)
-        is_own = [[word["form"] for word in sentence["words"]] for sentence in sentences] == items
+    def check(self, items: list[list[str]], sentences: list[Sentence]) -> None:
+        are_trees = not any(tree.fault(sentence.words) for sentence in sentences)
+        is_own = are_trees and [sentence.forms for sentence in sentences] == items
         self.counts["answered" if is_own else "wrong"] += 1
         self.counts["words"] += sum(map(len, items))
 

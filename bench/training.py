@@ -9,7 +9,7 @@ from bench.measure import Row, Setup, timed, words
 from bench.peers import training as plain
 from fronda.nn.device import Placement
 from fronda_trainer.fit import fit
-from fronda_trainer.loop import CourseTrainer
+from fronda_trainer.loop import TrainingLoop
 from fronda_trainer.output import Output
 from fronda_trainer.recipe import Recipe
 from fronda_trainer.run import Run
@@ -31,10 +31,13 @@ def measure(setup: Setup) -> Iterator[Row]:
 
 
 def _epoch_seconds(run: Run, placement: Placement) -> float:
-    spent, loop = list[float](), CourseTrainer.train
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        patch.object(CourseTrainer, "train", lambda *a, **k: spent.append(timed(lambda: loop(*a, **k))[0])),
-    ):
+    spent, train = list[float](), TrainingLoop.train
+
+    def timed_train(*arguments: object) -> object:
+        seconds, result = timed(train, *arguments)
+        spent.append(seconds)
+        return result
+
+    with tempfile.TemporaryDirectory() as folder, patch.object(TrainingLoop, "train", timed_train):
         fit(run, Output(Path(folder, "out"), overwrite=False), placement)
     return sum(spent)

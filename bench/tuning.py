@@ -7,10 +7,10 @@ from pathlib import Path
 
 import typer
 
+from bench.processes import command
 from fronda.ud.formats import conllu
 from fronda.ud.sentence import Sentence
 from fronda_trainer.treebank import Treebank
-from tests.support.checks import command
 
 
 def with_prepositions_as_heads(sentence: Sentence) -> Sentence:

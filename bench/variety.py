@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from bench.measure import Row, Setup, timed, words
+from bench.processes import Server
 from bench.service import send_all, service
 from fronda.store.folder import Adapter
 from fronda.ud.formats import conllu
 from fronda.ud.sentence import Sentence
-from tests.support.processes import Server
 
 _Case = tuple[str, int, dict[str, Any]]
 """A name, its words, and the request."""

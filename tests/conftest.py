@@ -72,6 +72,12 @@ def parser(pointer, bracket):
 
 
 @pytest.fixture(scope="session")
+def bundled():
+    with Parser() as parser:
+        yield parser
+
+
+@pytest.fixture(scope="session")
 def server(tmp_path_factory, pointer, bracket):
     """The real server on the two adapters that were trained for the tests."""
     arguments = ["--model", pointer, "--model", bracket, "--dtype", "float32", "--device", "cpu"]

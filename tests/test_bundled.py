@@ -2,7 +2,7 @@
 
 import pytest
 
-from fronda import Parser
+from fronda import Sentence
 from fronda.errors import InputError
 from fronda.pipeline.request import Request
 from fronda.store.folder import BUNDLED, BUNDLED_MODELS, Adapter
@@ -18,10 +18,8 @@ TREES = [
 ]
 
 
-@pytest.fixture(scope="module")
-def bundled():
-    with Parser() as parser:
-        yield parser
+def known_fault(*case, reason):
+    return pytest.param(*case, marks=pytest.mark.xfail(strict=True, raises=AssertionError, reason=reason))
 
 
 def answer(parser, **fields):
@@ -38,6 +36,39 @@ def test_plain_italian_gets_its_trees(bundled, options, model):
 
 
 @pytest.mark.parametrize(
+    "model", [known_fault("pointer-multi", reason="abbaia is read as a noun"), "bracket-it"]
+)
+def test_a_verb_may_end_a_short_sentence(bundled, model):
+    (sentence,) = bundled.parse("Il cane della vicina abbaia.", model=model)
+    assert (
+        sentence.to_brackets()
+        == "[root[nsubj[det[Il]][cane][nmod[case[di]][det[la]][vicina]]][abbaia][punct[.]]]"
+    )
+
+
+@pytest.mark.parametrize("model", ["pointer-multi", "bracket-it"])
+def test_the_first_example_of_the_page_gets_its_trees(bundled, model):
+    assert [
+        s.to_brackets()
+        for s in bundled.parse("Il treno della notte parte domani. Nessuno dorme.", model=model)
+    ] == [
+        "[root[nsubj[det[Il]][treno][nmod[case[di]][det[la]][notte]]][parte][advmod[domani]][punct[.]]]",
+        "[root[nsubj[Nessuno]][dorme][punct[.]]]",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("place", "upos", "feats"),
+    [(1, "NOUN", "Number"), (1, "VERB", "VerbForm=Fin"), (2, "VERB", "VerbForm"), (1, "ADP", "_")],
+)
+def test_features_go_with_a_given_upos(bundled, place, upos, feats):
+    sentence = Sentence.from_words(["She", "eats", "apples", "."])
+    sentence.words[place].upos = upos
+    word = bundled.parse(conllu=sentence.to_conllu(), lang="en")[0].words[place]
+    assert (word.upos, feats in word.feats, "VerbForm" in word.feats) == (upos, True, upos == "VERB")
+
+
+@pytest.mark.parametrize(
     ("lang", "text", "lemmas", "heads"),
     [
         ("it", "Parlo della casa.", "parlare di il casa .", [0, 4, 4, 1, 1]),
@@ -45,6 +76,28 @@ def test_plain_italian_gets_its_trees(bundled, options, model):
         ("fr", "Le chat du voisin arrive.", "le chat de le voisin arriver .", [2, 6, 5, 5, 2, 0, 6]),
         ("fr", "Il a des amis.", "il avoir un ami .", [2, 0, 4, 2, 2]),
         ("es", "Los niños llegan al mercado.", "el niño llegar a el mercado .", [2, 3, 0, 6, 6, 3, 3]),
+        known_fault(
+            "fr",
+            "Le chat des voisins dort.",
+            "le chat de le voisin dormir .",
+            [2, 6, 5, 5, 2, 0, 6],
+            reason="dort",
+        ),
+        known_fault(
+            "fr",
+            "Le chat du voisin mange.",
+            "le chat de le voisin manger .",
+            [2, 6, 5, 5, 2, 0, 6],
+            reason="mange",
+        ),
+        known_fault("fr", "Il y a des pommes.", "il y avoir un pomme .", [3, 3, 0, 5, 3, 3], reason="y"),
+        known_fault(
+            "es",
+            "Los niños van al mercado.",
+            "el niño ir a el mercado .",
+            [2, 3, 0, 6, 6, 3, 3],
+            reason="van",
+        ),
     ],
 )
 def test_each_language_is_detected_segmented_and_parsed(bundled, lang, text, lemmas, heads):
@@ -85,7 +138,7 @@ def test_odd_input_gives_valid_conllu_in_every_language(bundled, lang):
 @treebank.needs_shared
 @pytest.mark.parametrize("name", ["it_isdt", "it_partut", "it_postwita", "en_ewt", "fr_sequoia", "es_gsd"])
 def test_the_text_of_every_dev_file_gives_valid_conllu(bundled, name):
-    found = answer(bundled, text=" ".join(s.text for s in treebank.shared(f"dev/{name}.conllu")))
+    found = answer(bundled, text=" ".join(s.text for s in treebank.dev(name)))
     assert found.lang == name[:2]
     assert_valid_conllu(conllu.write(found.sentences).replace("\ufffd", "?"))
 

@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from tests.support.processes import ROOT
+from bench.processes import ROOT
 
 
 class Missing(Exception):

@@ -13,8 +13,8 @@ from fronda.nn.device import Placement
 from fronda.store.folder import Adapter
 from fronda.store.hub import fetch_base
 from fronda.ud.formats import brackets
-from fronda.ud.word import Arc
 from fronda.ud.sentence import Sentence
+from fronda.ud.word import Arc
 
 
 class FreeText:

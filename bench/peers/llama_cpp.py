@@ -14,12 +14,12 @@ import torch
 
 from bench.peers import Missing, program
 from bench.peers.generate import FreeText
+from bench.processes import free_port, wait_for
 from fronda.nn.backbones.loading import add_adapter, load_base
 from fronda.nn.device import Placement
 from fronda.store.folder import Adapter
-from fronda.ud.word import Arc
 from fronda.ud.sentence import Sentence
-from tests.support.processes import free_port, wait_for
+from fronda.ud.word import Arc
 
 _SLOT_TOKENS = 512
 

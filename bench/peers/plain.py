@@ -17,8 +17,8 @@ from fronda.nn.backbones.loading import load_base
 from fronda.nn.backbones.subwords import SubwordTokenizer
 from fronda.nn.device import Placement
 from fronda.store.folder import HEADS, Adapter
-from fronda.ud.word import Arc
 from fronda.ud.sentence import Sentence
+from fronda.ud.word import Arc
 
 
 class Plain:
@@ -26,20 +26,20 @@ class Plain:
         self._manifest = manifest = adapter.manifest
         self._bare, self._device = load_base(manifest, placement), placement.device
         self._model = peft.PeftModel.from_pretrained(load_base(manifest, placement), adapter.path).eval()
-        self._encoder = SubwordTokenizer(manifest, self._bare.config)
+        self._tokenizer = SubwordTokenizer(manifest, self._bare.config)
         self._heads = Heads(manifest, self._bare.config.hidden_size)
         self._heads.load_state_dict(load_file(adapter.path / HEADS))
         self._heads.to(placement.device, placement.dtype).eval()
-        self._style = manifest.pointer.treebanks.index(manifest.pointer.follows[lang])
+        self._treebank = manifest.pointer.treebanks.index(manifest.pointer.follows[lang])
 
     @torch.inference_mode()
     def bare_forward(self, sentence: Sentence) -> float:
-        ids = torch.tensor(self._encoder.encode(sentence.forms).windows, device=self._device)
+        ids = torch.tensor(self._tokenizer.tokenize(sentence.forms).windows, device=self._device)
         return self._bare(input_ids=ids).last_hidden_state[0, 0, 0].item()
 
     def parse(self, sentences: Sequence[Sentence], batch_size: int) -> list[list[Arc]]:
         encoded = sorted(
-            enumerate(self._encoder.encode(s.forms) for s in sentences), key=lambda e: e[1].length
+            enumerate(self._tokenizer.tokenize(s.forms) for s in sentences), key=lambda e: e[1].length
         )
         found = {}
         for start in range(0, len(encoded), batch_size):
@@ -53,7 +53,7 @@ class Plain:
         ids = pad_sequence([torch.tensor(s.windows[0]) for s in batch], True, pad).to(self._device)
         hidden = self._model(input_ids=ids, attention_mask=ids != pad).last_hidden_state
         ends = torch.cat([torch.from_numpy(s.ends) + row * ids.shape[1] for row, s in enumerate(batch)])
-        scores = self._heads(hidden.flatten(0, 1), ends, sizes, [self._style] * len(batch))
+        scores = self._heads(hidden.flatten(0, 1)[ends].mean(1), sizes, [self._treebank] * len(batch))
         trees = [next(best_trees(a.log_softmax(1).clip(min=LOWEST).cpu().numpy()))[1] for a in scores.arcs]
         roots = list(accumulate(sizes, initial=0))
         words = torch.cat([torch.arange(root + 1, end) for root, end in pairwise(roots)])

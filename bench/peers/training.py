@@ -3,11 +3,13 @@
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import accumulate
+from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
-from transformers.modeling_outputs import BaseModelOutput
 
 from bench.measure import timed
 from fronda.nn.backbones.loading import load_base
@@ -56,9 +58,11 @@ def _pointer_loss(objective: PointerObjective, base: Any) -> Callable[[Any, Sequ
     objective.attach(base, ())
     base.set_attn_implementation(usual)
 
-    def loss(model: Any, batch: Sequence[Any]) -> torch.Tensor:
-        inputs = _padded([window for example in batch for window in example.encoded.windows], model)
-        hidden = model(**inputs).last_hidden_state[inputs["attention_mask"]]
-        return objective.loss(lambda **_: BaseModelOutput(hidden[None]), batch)
+    def encode(sentences: Sequence[Any]) -> torch.Tensor:
+        inputs = _padded([window for sentence in sentences for window in sentence.windows], base)
+        hidden = base(**inputs).last_hidden_state[inputs["attention_mask"]]
+        starts = accumulate((sentence.length for sentence in sentences), initial=0)
+        return hidden[np.concatenate([s.ends + start for s, start in zip(sentences, starts)])].mean(1)
 
-    return loss
+    objective.encoder = SimpleNamespace(encode=encode)
+    return lambda _, batch: objective.loss(batch)

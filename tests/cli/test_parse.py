@@ -1,9 +1,9 @@
 """`fronda parse`. Most runs go through the running server, which spares loading a model for each."""
 
-import io
 import json
 import os
 import pty
+import select
 import subprocess
 import sys
 import termios
@@ -12,9 +12,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from fronda.ud.sentence import Sentence
 from fronda.cli.reading import chunks
 from fronda.ud.formats import conllu
+from fronda.ud.sentence import Sentence
 from tests.support import treebank
 from tests.support.checks import assert_sentence, command
 from tests.ud.test_conllu import SAMPLE
@@ -68,15 +68,74 @@ def test_a_file_from_windows_gives_the_same(run, kind, text):
     assert run("--input", kind, data=saved) == run("--input", kind, data=text.encode())
 
 
-def test_errors_name_the_cause_and_the_line_and_what_came_before_is_kept(run):
-    assert "standard input is not UTF-8" in run(data="città".encode("utf-16"), status=1)[1]
-    output, error = run("--input", "lines", data=(LINES + "casa " * 500).encode(), status=1)
-    assert "line 401 has more than 400 words" in error
-    assert output.count("# sent_id") > 300
-    assert (
-        "line 2401: expected 10 columns"
-        in run("--input", "conllu", data=(SAMPLE * 200 + "x").encode(), status=1)[1]
-    )
+ROWS = conllu.write(GOLD[:150])
+LONG_ROWS = Sentence.from_words(["a"] * 401).to_conllu()
+
+
+@pytest.mark.parametrize(
+    ("kind", "good", "bad", "message"),
+    [
+        ("lines", LINES, b"casa " * 500, "line 401: the sentence has more than 400 words"),
+        ("lines", LINES, "città".encode("latin-1"), "line 401: it is not UTF-8"),
+        ("text", LINES, "città".encode("latin-1"), "line 401: it is not UTF-8"),
+        ("conllu", ROWS, b"x", f"line {len(ROWS.splitlines()) + 1}: expected 10 columns"),
+        (
+            "conllu",
+            ROWS,
+            LONG_ROWS.encode(),
+            f"line {len(ROWS.splitlines()) + 3}: the sentence has more than 400",
+        ),
+        ("conllu", ROWS, b"# text = \xe0", "it is not UTF-8"),
+    ],
+    ids=["long line", "Latin-1 line", "Latin-1 text", "bad row", "long sentence", "Latin-1 row"],
+)
+def test_everything_before_a_fault_is_written_and_the_error_names_its_line(run, kind, good, bad, message):
+    output, error = run("--input", kind, data=good.encode() + bad + b"\n" + good.encode(), status=1)
+    assert output.count("# sent_id") == (150 if kind == "conllu" else 400)
+    assert error.startswith("error: standard input, line ")
+    assert message in error
+
+
+def test_json_is_closed_after_a_fault(run):
+    output, _ = run("--input", "lines", "--format", "json", data=(LINES + "casa " * 500).encode(), status=1)
+    assert len(json.loads(output)["sentences"]) == 400
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_utf_16_is_refused_with_or_without_its_mark(run, encoding):
+    output, error = run(data=LINES.encode(encoding), status=1)
+    assert (output, "UTF-16" in error) == ("", True)
+    assert run(data=b"La nave\0 apre.").count("# sent_id") == 1
+
+
+def test_conllu_is_known_by_its_content_or_its_name(run, tmp_path):
+    bare = "".join(line for line in SAMPLE.splitlines(True) if not line.startswith("#"))
+    for text in ("\n" + SAMPLE, bare):
+        assert run(data=text.encode("utf-8-sig")) == run("--input", "conllu", data=text.encode())
+    (tmp_path / "a.conll").write_text("1 La _ _ _ _ _ _ _ _\n")
+    assert "expected 10 columns" in run("a.conll", status=1)[1]
+    assert "# text = La nave apre." in run("--lang", "it", data=b"# Titolo\n\n1\tCapitolo\n\nLa nave apre.")
+
+
+@pytest.mark.parametrize(
+    "option", [["--n-best", "3"], ["--n-best", "2", "--format", "bracket"], ["--device", "cpu"]]
+)
+def test_an_option_that_would_have_no_effect_is_refused(run, option):
+    assert option[0] in run(*option, data=b"La nave apre.", status=1)[1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "sentence"),
+    [("lines", "La nave apre.\n"), ("text", "La nave apre.\n\n"), ("conllu", GOLD[0].to_conllu())],
+)
+def test_a_sentence_on_a_slow_pipe_is_answered_before_the_next_comes(server, kind, sentence):
+    arguments = [command("fronda"), "parse", "--url", server.url, "--input", kind, "--format", "bracket"]
+    with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        for _ in range(14):  # past the words that settle the language
+            process.stdin.write(sentence.encode())
+            assert select.select([process.stdout], [], [], 60)[0]
+            assert process.stdout.readline().startswith(b"[root")
+        assert process.communicate() == (b"", None)
 
 
 def test_it_streams_and_is_quiet_under_head(server):
@@ -123,7 +182,7 @@ def test_a_busy_server_is_asked_again(run, server):
     ids=len,
 )
 def test_text_is_cut_between_sentences_if_it_can_be_and_never_inside_a_word(text):
-    parts = [chunk.fields["text"] for chunk in chunks(io.StringIO(text), "text")]
+    parts = [chunk.fields["text"] for chunk in chunks([text[:5000], text[5000:]], "text")]
     assert "".join(parts) == text
     assert all(part.endswith(("tranquillo. ", "casa ", "\n\n")) and len(part) < 25_000 for part in parts[:-1])
     assert len(parts) > 3 or " " not in text

@@ -1,12 +1,14 @@
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
 from fronda.engine.engine import Engine
 from fronda.engine.runner import Listener, ModelRunner
+from fronda.engine.scheduler import QueuedRequest, QueuedSentence
 from fronda.errors import ParseFailed, QueueFull, Unavailable
-from tests.support.counting import CountingMethod
+from tests.support.counting import SECRET, CountingMethod
 from tests.support.processes import wait_for
 
 
@@ -50,7 +52,7 @@ def test_a_failure_fails_only_its_request_and_logs_no_text(engine, method, name,
     def before(jobs):
         together.wait()
         if any(job.name == "fails early" for job in jobs):
-            raise KeyError("a user's secret")
+            raise KeyError(SECRET)
 
     method.before = before
     good, bad, also_good = (engine.submit("m", [method.job("fine"), method.job(n)]) for n in ("a", name, "b"))
@@ -59,8 +61,26 @@ def test_a_failure_fails_only_its_request_and_logs_no_text(engine, method, name,
     with pytest.raises(ParseFailed):
         bad.result()
     assert "KeyError" in caplog.text
-    assert "a user's secret\n" not in caplog.text.replace('raise KeyError("a user\'s secret")', "")
+    assert SECRET not in caplog.text
     wait_for(lambda: method.memory_used == 0)
+
+
+def test_the_estimate_of_a_wait_follows_the_recent_speed(method, monkeypatch):
+    now, runner = [0.0], ModelRunner("m", method, 100, Listener())
+    monkeypatch.setattr("fronda.engine.runner.time", SimpleNamespace(monotonic=lambda: now[0]))
+
+    def work(steps, seconds_each):
+        method.before = lambda _: now.__setitem__(0, now[0] + seconds_each)
+        for _ in range(steps):
+            request = QueuedRequest(now[0], 1, size=1)
+            request.waiting.append(QueuedSentence(request, 0, *method.job("a", 1)))
+            runner.scheduler.add(request)
+            runner.step()
+
+    work(5000, 0.1)
+    assert runner.seconds_for(25) == 3
+    work(100, 1)
+    assert runner.seconds_for(25) in (24, 25)
 
 
 def test_running_out_of_memory_shrinks_the_batch_and_goes_on(engine, method):

@@ -9,7 +9,9 @@ from transformers import AutoModel
 
 import fronda.nn.cpu.llama
 import fronda.nn.cpu.xlmr
+from fronda import Parser
 from fronda.nn.attention import IMPLEMENTATION, AttentionView, PackedBatch
+from fronda.nn.cpu import onednn_linear
 from fronda.nn.device import Placement
 
 
@@ -34,7 +36,7 @@ def fused_error(plain, dtype, in_8_bits):
         tokens += ids[0].tolist()
         positions += range(length) if is_llama else range(2, 2 + length)
         expected.append(plain(input_ids=ids).last_hidden_state[0])
-    found = fused(**PackedBatch(views, fused).row(tokens, positions)).last_hidden_state[0, : len(tokens)]
+    found = PackedBatch(views, fused).run(tokens, positions)
     return (found - torch.cat(expected)).norm() / torch.cat(expected).norm()
 
 
@@ -69,6 +71,21 @@ def test_a_fused_model_computes_what_the_plain_one_does(request, base, dtype, in
 def test_an_unusual_llama_still_computes_its_own_function(llama, change):
     plain = with_uneven_norms_and_biases(AutoModel.from_pretrained(llama, **change))
     assert fused_error(plain, "float32", False) < 1e-4
+
+
+def gone(*_):
+    raise RuntimeError("its schema has changed")
+
+
+@pytest.mark.parametrize("operator", [gone, lambda hidden, *_: torch.zeros_like(hidden)])
+def test_plain_layers_are_used_if_torch_has_changed_its_operators(pointer, bracket, monkeypatch, operator):
+    monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", operator)
+    monkeypatch.setattr(onednn_linear, "_probe", onednn_linear._probe.__wrapped__)
+    with Parser([pointer, bracket], dtype="float32") as unfused:
+        found = [
+            unfused.parse("La nave vede la casa.", model=name)[0].arcs for name in unfused.catalog.models
+        ]
+    assert found == [[(2, "det"), (3, "nsubj"), (0, "root"), (5, "det"), (3, "obj"), (3, "punct")]] * 2
 
 
 def test_a_type_that_is_asked_for_is_not_cut_to_8_bits():

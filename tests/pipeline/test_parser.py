@@ -1,3 +1,4 @@
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
 
@@ -20,9 +21,50 @@ def test_an_endless_iterable_is_streamed_in_order(parser):
     assert [s.forms for s in islice(parser.stream(items), 1000)] == [s.forms for s in GOLD] * 25
 
 
-def test_an_error_in_a_stream_counts_from_its_start(parser):
-    with pytest.raises(FrondaError, match=r"sentences\[900\]\[1\]: a word is blank"):
-        list(parser.stream([["La", "nave"]] * 900 + [["La", ""]]))
+def failing():
+    yield from [["La", "nave"]] * 900
+    raise OSError("the source failed")
+
+
+@pytest.mark.parametrize(
+    ("items", "error", "message"),
+    [
+        ([["La", "nave"]] * 900 + [["La", ""]], FrondaError, r"sentences\[900\]\[1\]: a word is blank"),
+        (
+            [["La", "nave"]] * 900 + [["a"] * 401, ["a"], [""]],
+            FrondaError,
+            r"sentences\[900\]: .* more than 400",
+        ),
+        (failing(), OSError, "the source failed"),
+    ],
+)
+def test_a_stream_gives_everything_before_its_first_fault(parser, items, error, message):
+    found = []
+    with pytest.raises(error, match=message):
+        found.extend(parser.stream(items))
+    assert len(found) == 900
+
+
+def test_an_error_has_its_place_as_fields_and_can_be_pickled(parser):
+    for fields, place in (
+        ({"sentences": ["a", ["b", ""]]}, (1, 1, None)),
+        ({"conllu": "\n\nx"}, (None, None, 3)),
+    ):
+        with pytest.raises(FrondaError) as caught:
+            parser.parse(**fields)
+        error = pickle.loads(pickle.dumps(caught.value))
+        assert (error.item, error.word, error.line, str(error)) == (*place, str(caught.value))
+
+
+def test_utf_16_that_was_read_as_utf_8_is_refused(parser):
+    with pytest.raises(FrondaError, match="UTF-16"):
+        parser.parse("La nave vede.".encode("utf-16-le").decode())
+
+
+def test_a_sentence_may_have_any_id(parser):
+    (sentence,) = parser.parse("La nave vede.")
+    assert sentence.to_conllu(sent_id="a-1").startswith("# sent_id = a-1\n# text")
+    assert sentence.to_conllu(sent_id="a\n1\tb").startswith("# sent_id = a 1 b\n# text")
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,5 @@
 import json
 import shutil
-import subprocess
-import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -51,41 +47,20 @@ def test_other_faults_are_named(bracket, tmp_path):
     assert "cuda:99" in refusal(bracket, device="cuda:99")
 
 
-class Hub(BaseHTTPRequestHandler):
-    """Answers as the hub does for a gated repository, whose listing is public, and for an unknown one."""
-
-    def do_GET(self):
-        is_listing = "gated" in self.path and self.path.startswith("/api/")
-        self.send_response_only(200 if is_listing else 401)
-        self.send_header("X-Error-Code", "GatedRepo" if "gated" in self.path else "RepoNotFound")
-        self.end_headers()
-        files = [{"type": "file", "path": "config.json", "size": 2, "oid": "b" * 40}]
-        listing = files if "/tree/" in self.path else {"id": "some/gated", "sha": "a" * 40}
-        self.wfile.write(json.dumps(listing).encode() if is_listing else b"")
-
-    do_HEAD = do_GET
+def test_a_pointer_folder_without_its_manifest_is_told_so(pointer, tmp_path):
+    folder = shutil.copytree(pointer, tmp_path / "copy", ignore=shutil.ignore_patterns("fronda.json"))
+    assert "fronda.json is missing" in refusal(folder)
 
 
-def test_a_gated_or_unknown_base_is_named(tmp_path):
-    code = """
-import sys
-from fronda.store.load_errors import explained
-from fronda.store.hub import fetch_base
-for base in sys.argv[1:]:
-    try:
-        with explained("mine"):
-            fetch_base(base, None)
-    except Exception as error:
-        print(error)
-"""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
-        threading.Thread(target=hub.serve_forever, daemon=True).start()
-        environment = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HOME": str(tmp_path)}
-        arguments = [sys.executable, "-c", code, "some/gated", "some/unknown"]
-        result = subprocess.run(arguments, env=environment, capture_output=True, text=True)
-        hub.shutdown()
-    gated, unknown = result.stdout.splitlines()
-    assert "is gated" in gated
-    assert "HF_TOKEN" in gated
-    assert "is missing" in unknown
-    assert "downloading the base model some/gated" in result.stderr
+@pytest.mark.parametrize("path", ["/home/someone/llama-2-7b", "models/llama-2-7b"])
+def test_the_base_can_be_named_where_the_adapter_has_a_local_path(llama, tmp_path, path):
+    file = models.published(tmp_path / "adapter", llama) / "adapter_config.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"base_model_name_or_path": path}))
+    if path.startswith("/"):
+        assert "--base" in refusal(file.parent)
+    with Parser(file.parent, base=str(llama)) as parser:
+        assert parser.parse(sentences=[["Piove"]])[0].arcs == [(0, "root")]
+
+
+def test_a_base_that_would_apply_to_no_model_is_refused(llama):
+    assert "base is for adapters" in refusal("bracket-it", base=str(llama))

@@ -1,12 +1,8 @@
 """Oracles that share no code with what they check."""
 
 import subprocess
-import sys
-from pathlib import Path
 
-
-def command(name):
-    return str(Path(sys.executable).with_name(name))
+from bench.processes import command
 
 
 def assert_tree(arcs):

@@ -2,6 +2,8 @@
 
 from fronda.ud.sentence import Sentence
 
+SECRET = "what a user wrote"  # A traceback quotes the source, so the text must not stand where it is raised.
+
 
 class CountingJob:
     tokens = 4
@@ -15,7 +17,7 @@ class CountingJob:
     def advance(self, output):
         assert output == self.name
         if self.name == "fails late":
-            raise KeyError("a user's secret")
+            raise KeyError(SECRET)
         self.steps -= 1
         return None if self.steps else Sentence(self.name)
 

@@ -1,6 +1,7 @@
 """A small Italian treebank, made by rule, that a tiny model can learn in seconds."""
 
 import random
+import tarfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,6 +21,14 @@ def shared(pattern):
     files = sorted((SHARED / "treebanks").glob(pattern))
     assert files
     return [sentence for file in files for sentence in Sentence.from_conllu(file.read_text("utf-8"))]
+
+
+def dev(name):
+    """A dev file of the shared folder: an Italian one, or one from the archive of the other languages."""
+    if name.startswith("it_"):
+        return shared(f"dev/{name}.conllu")
+    with tarfile.open(SHARED / "ud/dev.tar.xz") as archive:
+        return list(Sentence.from_conllu(archive.extractfile(f"dev/{name}.conllu").read().decode()))
 
 
 def make(count, seed=0, modifier="nmod"):

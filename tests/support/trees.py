@@ -1,5 +1,7 @@
 """Hypothesis strategies for words and trees."""
 
+from itertools import product
+
 from hypothesis import strategies as st
 
 AWKWARD = [
@@ -44,6 +46,16 @@ def arcs(draw, most=9):
 def trees(draw, most=9):
     tree = draw(arcs(most))
     return draw(st.lists(forms, min_size=len(tree), max_size=len(tree))), tree
+
+
+def all_trees(size):
+    """The heads of every tree over so many words."""
+    for heads in product(range(size + 1), repeat=size):
+        reached = {0}
+        for _ in heads:
+            reached |= {word for word, head in enumerate(heads, 1) if head in reached}
+        if heads.count(0) == 1 and len(reached) == size + 1:
+            yield heads
 
 
 def has_crossing(arcs):

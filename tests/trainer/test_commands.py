@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from fronda.errors import InputError
-from fronda.segment.udpipe.segmenter import Segmenter
+from fronda.segment.udpipe.segmenter import UDPipeSegmenter
 from fronda_trainer import score
 from fronda_trainer.output import Output
 from fronda_trainer.treebank import Treebank
@@ -56,7 +56,7 @@ def test_a_segmenter_is_trained_into_the_folder_and_not_over_another(tmp_path, t
     ]
     assert train(*arguments).returncode == 0
     found = list(
-        Segmenter(tmp_path / "segmenters/it.udpipe").segment("La casa della nave vede. La gatta apre.")
+        UDPipeSegmenter(tmp_path / "segmenters/it.udpipe").segment("La casa della nave vede. La gatta apre.")
     )
     assert [len(spans) for spans, _ in found] == [6, 4]
     assert list(found[0][0][2][2]) == ["di", "la"]
@@ -97,7 +97,7 @@ def test_two_runs_cannot_share_a_folder_and_other_settings_cannot_resume_it(tmp_
     (first := Output(tmp_path / "out", False)).claim("mine")
     with pytest.raises(InputError, match="another run"):
         Output(tmp_path / "out", False).claim("mine")
-    (first.work / "checkpoint-1").mkdir()
+    (first.work / "checkpoint-1.pt").touch()
     del first
     with pytest.raises(InputError, match="other settings"):
         Output(tmp_path / "out", False).claim("yours")

@@ -1,6 +1,7 @@
 import json
 import os
 import resource
+import shutil
 import subprocess
 
 import pytest
@@ -11,10 +12,12 @@ from transformers import AutoModelForCausalLM
 from fronda import Parser
 from fronda.errors import InputError
 from fronda.nn.backbones.libraries import peft
+from fronda.nn.cpu import onednn_linear
 from fronda.nn.device import Placement
 from fronda.store.folder import Adapter
-from fronda_trainer import loop
+from fronda_trainer import licenses
 from fronda_trainer.bracket import Example, collate
+from fronda_trainer.int8 import quantize_frozen_layers
 from fronda_trainer.objective import IGNORE
 from fronda_trainer.recipe import Recipe
 from tests.support import models, treebank
@@ -73,18 +76,13 @@ def test_the_papers_recipes_have_its_settings(name):
 def test_a_packed_4_bit_base_still_has_gradients_after_an_evaluation(
     llama, treebanks, tmp_path, monkeypatch, dtype
 ):
-    norms, step = [], loop.CourseTrainer.training_step
+    norms, clip = [], torch.nn.utils.clip_grad_norm_
 
-    def watched(trainer, model, *arguments):
-        loss = step(trainer, model, *arguments)
-        norms.append(
-            next(
-                w.grad.norm().item() for n, w in model.named_parameters() if "0.self_attn.q_proj.lora_B" in n
-            )
-        )
-        return loss
+    def watched(weights, limit):
+        norms.append(weights[1].grad.norm().item())  # of the first layer, which the gradient reaches last
+        return clip(weights, limit)
 
-    monkeypatch.setattr(loop.CourseTrainer, "training_step", watched)
+    monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", watched)
     few, packed = [treebanks[1]] * 2, Placement(torch.device("cpu"), dtype, keep_4bit=True)
     options = {"epochs": 1, "accumulation": 1, "checkpoint_minutes": 1e-9, "dev_sentences": 2}
     models.train("paper-7b-ita", llama, few, tmp_path / "out", placement=packed, **options)
@@ -114,6 +112,59 @@ def test_going_on_from_an_adapter_teaches_it_a_new_label(request, tmp_path, name
         == start.manifest.labels
     )
     assert "80 sentences; " in capsys.readouterr().err
+
+
+def test_a_child_keeps_its_parents_licence_and_credits_its_data(bracket, treebanks, tmp_path):
+    parent = shutil.copytree(bracket, tmp_path / "parent")
+    manifest = json.loads((parent / "fronda.json").read_text())
+    (parent / "fronda.json").write_text(json.dumps(manifest | {"license": "CC-BY-NC-SA-4.0"}))
+    few = [treebanks[1]] * 2
+    for name in ("child", "grandchild"):
+        parent = models.train(
+            "bracket-small", None, few, tmp_path / name, Adapter.find(str(parent)), epochs=1
+        )
+    card = (parent / "README.md").read_text()
+    assert all(
+        fact in card for fact in ('license: "cc-by-nc-sa-4.0"', "it_train.conllu | 200", "parent, child")
+    )
+    arguments = [*fit_arguments("bracket-small", "/nowhere", few, tmp_path / "out"), "--from", parent]
+    refused = subprocess.run([*arguments, "--license", "MIT"], capture_output=True, text=True)
+    assert (refused.returncode, "MIT would drop" in refused.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("parent", "allowed", "refused"),
+    [
+        (
+            "CC-BY-NC-SA-4.0",
+            ["cc-by-nc-sa-4.0"],
+            ["CC-BY-SA-4.0", "CC-BY-NC-4.0", "CC-BY-NC-SA-3.0", "unknown"],
+        ),
+        ("CC-BY-SA-3.0", ["CC-BY-SA-4.0"], ["CC-BY-NC-SA-4.0", "Apache-2.0"]),
+        ("CC-BY-4.0", ["CC-BY-NC-SA-4.0"], ["CC0-1.0"]),
+        ("MIT", ["CC-BY-SA-4.0", "proprietary"], ["CC0-1.0"]),
+        ("llama2", ["llama2"], ["MIT"]),
+    ],
+)
+def test_a_licence_may_be_stricter_than_the_parents_and_never_looser(parent, allowed, refused):
+    assert [licenses.inherit(parent, wanted, "p") for wanted in [None, *allowed]] == [parent, *allowed]
+    for wanted in refused:
+        with pytest.raises(InputError, match="leave --license out"):
+            licenses.inherit(parent, wanted, "p")
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_int8_products_give_nearly_the_exact_gradient(dtype):
+    if not onednn_linear.works(Placement(torch.device("cpu"), dtype, False), in_8_bits=True):
+        pytest.skip("the CPU lacks the instructions")
+    torch.manual_seed(0)
+    layers = torch.nn.Sequential(torch.nn.Linear(64, 128), torch.nn.SiLU(), torch.nn.Linear(128, 64))
+    layers, rows, gradients = layers.to(dtype).requires_grad_(False), torch.randn(2, 9, 64, dtype=dtype), []
+    for _ in ("exact", "int8"):
+        gradients += torch.autograd.grad(layers(rows.requires_grad_()).square().sum(), rows)
+        quantize_frozen_layers(layers)
+    exact, found = gradients
+    assert 0 < (found - exact).norm() < 0.05 * exact.norm()
 
 
 def test_examples_that_are_too_long_are_counted(llama, treebanks, tmp_path, capsys):
@@ -148,7 +199,7 @@ def test_a_full_disk_and_a_kill_leave_the_old_adapter_and_the_run_resumes(
     full = subprocess.run(arguments, capture_output=True, text=True, preexec_fn=fill_the_disk)
     assert (full.returncode, full.stderr.splitlines()[-1][:6]) == (1, "error:"), full.stderr
     killed = subprocess.Popen(arguments)
-    wait_for(lambda: list(tmp_path.glob("out.work/checkpoint-*/clock.json")))
+    wait_for(lambda: list(tmp_path.glob("out.work/checkpoint-*.pt")))
     killed.kill()
     killed.wait()
     assert {file.name: file.read_bytes() for file in out.iterdir()} == before

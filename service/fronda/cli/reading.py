@@ -13,6 +13,7 @@ import regex
 from fronda.errors import InputError
 from fronda.pipeline.streaming import CHUNK_CHARACTERS, Chunk, ends_conllu_sentence, item_chunks
 from fronda.segment.protocol import PARAGRAPH_BREAK
+from fronda.text.utf16 import refuse_utf16
 
 Kind = Literal["text", "lines", "conllu"]
 Pieces = Iterable[str | None]
@@ -20,7 +21,7 @@ Pieces = Iterable[str | None]
 
 _BLOCK_BYTES = 1 << 16
 _PAUSE_SECONDS = 0.05
-_UNREADABLE = regex.compile("[\0\udc80-\udcff]")
+_NOT_UTF8 = regex.compile("[\udc80-\udcff]")
 _LINE = regex.compile(r"[^\n]*\n")
 # A row with tabs that begins like a sentence's first, or a comment that only CoNLL-U has.
 _CONLLU = regex.compile(
@@ -36,7 +37,7 @@ _PATIENCE = 4 * CHUNK_CHARACTERS  # How far to look for a sentence's end.
 
 
 def read(file: BinaryIO) -> Iterator[str | None]:
-    """The file's text as it arrives, with line ends as \\n. It stops with an error before a line that is not text."""
+    """The file's text as it arrives, with line ends as \\n. It stops with an error before a line that is not UTF-8."""
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")("surrogateescape"), True)
     line, is_last = 1, False
     while not is_last:
@@ -45,10 +46,12 @@ def read(file: BinaryIO) -> Iterator[str | None]:
             yield None
         data = os.read(file.fileno(), _BLOCK_BYTES)
         text = decoder.decode(data, is_last := not data)
-        if fault := _UNREADABLE.search(text):
+        refuse_utf16(text)
+        if fault := _NOT_UTF8.search(text):
             yield text[: text.rfind("\n", 0, fault.start()) + 1]
-            cause = "it has NUL characters, as UTF-16 does" if fault[0] == "\0" else "it is not UTF-8"
-            raise InputError(f"{cause}; save it as UTF-8").at(line=line + text.count("\n", 0, fault.start()))
+            raise InputError("it is not UTF-8; save it in that encoding").at(
+                line=line + text.count("\n", 0, fault.start())
+            )
         line += text.count("\n")
         yield text
 

@@ -13,7 +13,7 @@ PAGE = 16
 """The slots of a page. A slot holds one token."""
 _CPU_BYTES = 3 << 29  # Only the part that is used becomes resident.
 _GPU_SHARE = 0.8  # of the free memory, at most; the rest is for activations and for dequantising
-_USEFUL_TOKENS = {"cpu": 49_152, "cuda": 196_608}  # They fill a step there, so a small model takes no more.
+_USEFUL_TOKENS = {"cpu": 49_152, "cuda": 98_304}  # They fill a step there, so a small model takes no more.
 
 
 class CacheShape(NamedTuple):

@@ -11,6 +11,7 @@ from fronda.segment.protocol import Segment, Segmenter
 from fronda.text.atoms import count_chunks, is_blank
 from fronda.text.language import SAMPLE
 from fronda.text.splitting import split
+from fronda.text.utf16 import refuse_utf16
 from fronda.ud.formats import conllu
 from fronda.ud.sentence import Sentence
 from fronda.ud.word import Span, mark_spaces
@@ -57,6 +58,7 @@ class Input:
 
     def __init__(self, request: Request) -> None:
         self.text, self.items = request.text, request.sentences or []
+        refuse_utf16(request.text or request.conllu or "")
         rest = Sentence.from_conllu(request.conllu or "")
         self._first = list(islice(rest, _SAMPLE_SENTENCES))
         self.conllu = chain(self._first, rest)

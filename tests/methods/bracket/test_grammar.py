@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 from hypothesis import given
@@ -9,8 +10,9 @@ from fronda.methods.bracket import prompt as prompts
 from fronda.methods.bracket.grammar import START, Grammar, TokenTries
 from fronda.methods.bracket.lattice import Lattice, RawLattice
 from fronda.methods.bracket.vocabulary import Vocabulary
-from fronda.segment.udpipe.segmenter import Segmenter
+from fronda.segment.atom_segmenter import AtomSegmenter
 from fronda.store.manifest import Prompt
+from fronda.store.published import published_manifest
 from fronda.ud import tree
 from fronda.ud.formats import brackets
 from fronda.ud.sentence import Sentence
@@ -71,9 +73,7 @@ def test_every_walk_ends_in_a_tree_over_the_words(tries, prompt, words, seed):
 @given(st.lists(forms | st.sampled_from([" ", "Della", "del", "di", "l'"]), max_size=8), st.integers())
 def test_every_walk_over_raw_text_covers_the_text(tries, prompt, pieces, seed):
     text = "".join(pieces) + " della"
-    given = Sentence.from_spans(
-        text, [span for spans, _ in Segmenter(None).segment(text) for span in spans]
-    )
+    given = Sentence.from_spans(text, [span for spans, _ in AtomSegmenter().segment(text) for span in spans])
     lattice = RawLattice(given, prompt, {"della": ["di", "la"], "del": ["di", "il"]})
     leaves, arcs = walk(Grammar(tries, lattice), random.Random(seed))
     found = lattice.sentence(leaves)
@@ -90,6 +90,43 @@ def test_the_rest_of_a_word_is_forced(tries, prompt):
         choices.append(len(moves := grammar.moves(state)))
         state = moves[token]
     assert choices[-5:] == [1] * 5
+
+
+@pytest.fixture(scope="module")
+def published_tries(vocabulary):
+    manifest = published_manifest("any")
+    return TokenTries(vocabulary, manifest.labels, manifest.open_subtypes)
+
+
+@pytest.mark.parametrize(
+    "label",
+    ["nsubj:cop", "parataxis:insert", "parataxis:hashtag", "obl:tmod", "compound:redup", "dep:zzq", "cc"],
+)
+def test_a_published_adapter_may_write_any_subtype(published_tries, label):
+    prompt = published_manifest("any").prompt
+    sentence = Sentence.from_words(["obl:x", "on"]).with_arcs([(2, label), (0, "root")])
+    assert_accepted(published_tries, Lattice(sentence, prompt), prompt, sentence)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_open_subtypes_are_well_formed(published_tries, seed):
+    lattice = Lattice(Sentence.from_words(["a", "b:", "c", "d"]), published_manifest("any").prompt)
+    leaves, arcs = walk(Grammar(published_tries, lattice), random.Random(seed))
+    assert_tree(arcs)
+    assert leaves == ["a", "b:", "c", "d"]
+    assert all(re.fullmatch("[a-z]+(:[a-z]+)?", label) for _, label in arcs)
+
+
+def test_a_published_adapter_gets_the_text_that_it_was_trained_on():
+    text = "«Dell’[x]» 12 000"
+    spans = [(0, 1, ()), (1, 6, ("Di", "l’")), (6, 7, ()), (7, 8, ()), (8, 9, ()), (9, 10, ()), (11, 17, ())]
+    sentence = Sentence.from_spans(text, spans).with_arcs([(0, "root")] + [(1, "dep")] * 7)
+    prompt = published_manifest("any").prompt
+    for raw in (False, True):
+        assert prompts.question(prompt, sentence, raw) == f"\n### Input:\n{text}\n### Answer:\n"
+    assert prompts.answer(prompt, sentence) == (
+        "[root[«][dep[Di]][dep[l’]][dep[-LRB-]][dep[x]][dep[-RRB-]][dep[»]][dep[12000]]]"
+    )
 
 
 @pytest.mark.long

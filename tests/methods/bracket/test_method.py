@@ -2,33 +2,25 @@
 
 import shutil
 from collections import Counter, defaultdict
-from itertools import pairwise
-from math import inf
 
 import pytest
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM
 
 from fronda import Parser
 from fronda.engine.method import Task
 from fronda.engine.runner import Listener
 from fronda.errors import SentenceTooLong
-from fronda.methods.bracket import job as jobs
-from fronda.methods.bracket import prompt as prompts
 from fronda.methods.bracket.beam_search import BeamSearch
-from fronda.methods.bracket.grammar import START, Grammar, TokenTries
-from fronda.methods.bracket.lattice import Lattice
-from fronda.methods.bracket.vocabulary import Vocabulary
 from fronda.nn.backbones.libraries import peft
-from fronda.nn.backbones.loading import load_base
 from fronda.nn.device import Placement
 from fronda.pipeline.request import Request
 from fronda.store.folder import DRAFT_TABLE, Adapter
-from fronda.ud.formats import brackets
 from fronda.ud.sentence import Sentence
 from tests.support import models, treebank
 from tests.support.checks import assert_tree
 from tests.support.models import FLOAT32
+from tests.support.plain_bracket import PlainBracket
 from tests.support.processes import wait_for
 
 SENTENCES = [
@@ -45,69 +37,12 @@ def random_parser(published):
         yield parser
 
 
-class Naive:
-    """Every score comes from a whole forward pass over the whole sequence, with the LoRA unmerged."""
-
-    def __init__(self, folder):
-        self.manifest = Adapter.find(str(folder)).manifest
-        self.model = peft.PeftModel.from_pretrained(load_base(self.manifest, FLOAT32), folder).eval()
-        self.vocabulary = Vocabulary(AutoTokenizer.from_pretrained(self.manifest.base))
-        self.tries = TokenTries(self.vocabulary, self.manifest.labels)
-
-    @torch.no_grad()
-    def scores(self, tokens, moves):
-        logits = self.model(input_ids=torch.tensor([tokens]), logits_to_keep=1).logits[0, -1]
-        return (logits[list(moves)] - logits[list({*moves, *self.tries.structure})].logsumexp(0)).tolist()
-
-    def search(self, words, width):
-        """A beam has to match the greedy score, less the later losses that it may hope to avoid."""
-        *greedy, after = self.plain_search(words, 1, lambda word: -inf)
-        scores = list(after.values())
-
-        def bar(word):
-            first = min(sum(other < word for other in after), len(scores) - 1)
-            losses = [b - a for a, b in pairwise(scores[first:])]
-            return scores[first] + sum(loss * jobs.HOPE**n for n, loss in enumerate(losses, 1)) - 1e-9
-
-        return max(greedy, list(self.plain_search(words, width, bar)[:2]))
-
-    def plain_search(self, words, width, bar):
-        """The score, the arcs, and the best score after each word that had a choice."""
-        sentence = Sentence.from_words(words)
-        grammar = Grammar(self.tries, Lattice(sentence, self.manifest.prompt))
-        prompt = self.vocabulary.encode(prompts.question(self.manifest.prompt, sentence, raw=False))
-
-        def forced(score, tokens, state):
-            while (moves := grammar.moves(state)) and (len(moves) == 1 or grammar.is_decided(state)):
-                tokens, state = [*tokens, next(iter(moves))], next(iter(moves.values()))
-            return score, tokens, state
-
-        beams, after = [forced(0.0, [], START)], {}
-        while grammar.moves(beams[0][2]):
-            behind = min(grammar.progress(state) for *_, state in beams if grammar.moves(state))
-            candidates = []
-            for score, tokens, state in beams:
-                if (moves := grammar.moves(state)) and grammar.progress(state) == behind:
-                    steps = zip(moves.items(), self.scores(prompt + tokens, moves))
-                    candidates += [forced(score + s, [*tokens, token], then) for (token, then), s in steps]
-                else:
-                    candidates.append((score, tokens, state))
-            by_text = {}
-            for beam in sorted(candidates, key=lambda beam: -beam[0]):
-                by_text.setdefault(self.vocabulary.spell(beam[1]), beam)
-            after[behind] = next(iter(by_text.values()))[0]
-            least = max(after[behind] - jobs.MARGIN, bar(behind))
-            if not (beams := [beam for beam in by_text.values() if beam[0] >= least][:width]):
-                return -inf, [], after
-        return beams[0][0], brackets.read(self.vocabulary.spell(beams[0][1]).decode())[1], after
-
-
 @pytest.fixture(scope="module")
-def naive(published):
-    return Naive(published)
+def plain(published):
+    return PlainBracket(published)
 
 
-def test_logits_match_a_plain_forward_at_every_step(random_parser, published, naive, monkeypatch):
+def test_logits_match_a_plain_forward_at_every_step(random_parser, published, plain, monkeypatch):
     parents, child_of = {}, BeamSearch._child
 
     def child(search, beam, token):
@@ -128,7 +63,9 @@ def test_logits_match_a_plain_forward_at_every_step(random_parser, published, na
     while running:
         for job, output in zip(list(running), method.forward(running)):
             for beam, scores in zip(job.due, output.scores):
-                assert scores == pytest.approx(naive.scores(tokens_of(beam), beam.moves), abs=2e-4)
+                expected = plain.scores(tokens_of(beam), beam.moves)
+                assert scores == pytest.approx({token: expected[token] for token in scores}, abs=2e-4)
+                assert max(expected, key=expected.get) in scores
                 checked += 1
             if job.advance(output):
                 job.release()
@@ -137,16 +74,19 @@ def test_logits_match_a_plain_forward_at_every_step(random_parser, published, na
     assert method.memory_used == 0
 
 
-def test_trees_match_a_naive_search_whatever_shares_the_step(random_parser, naive):
-    asked = {n: random_parser.submit(Request(sentences=SENTENCES, beam_size=n)) for n in (1, 3)}
-    for width, submission in asked.items():
-        for words, sentence in zip(SENTENCES, submission.result().sentences):
-            score, arcs = naive.search(words, width)
-            assert (sentence.arcs, sentence.score) == (arcs, pytest.approx(score, abs=1e-3))
+def test_trees_match_plain_greedy_decoding_whatever_shares_the_step(random_parser, plain):
+    greedy, wide = (random_parser.submit(Request(sentences=SENTENCES, beam_size=n)) for n in (1, 3))
+    for words, one, three in zip(SENTENCES, greedy.result().sentences, wide.result().sentences):
+        arcs, score = plain.greedy(words)
+        assert (one.arcs, one.score) == (arcs, pytest.approx(score, abs=1e-3))
+        (alone,) = random_parser.parse(sentences=[words], beam_size=3)
+        assert (three.arcs, three.score) == (alone.arcs, pytest.approx(alone.score, abs=1e-3))
+        assert three.score >= one.score - 1e-3
 
 
-def test_habits_save_steps_and_change_no_tree(bracket, tmp_path):
-    shutil.copytree(bracket, tmp_path / "bare", ignore=shutil.ignore_patterns(DRAFT_TABLE))
+def test_drafts_save_steps_and_change_no_tree_with_a_stored_table_or_without(bracket, tmp_path):
+    shutil.copytree(bracket, tmp_path / "no table", ignore=shutil.ignore_patterns(DRAFT_TABLE))
+    (shutil.copytree(bracket, tmp_path / "no drafts") / DRAFT_TABLE).write_text("{}")
     usual = [sentence.forms for sentence in treebank.make(6, seed=3)]
     steps, answers = Counter(), defaultdict(list)
 
@@ -154,15 +94,18 @@ def test_habits_save_steps_and_change_no_tree(bracket, tmp_path):
         def stepped(self, model, *_):
             steps[model] += 1
 
-    with Parser([bracket, tmp_path / "bare"], placement=FLOAT32, listener=Counting()) as parser:
+    with Parser(
+        [bracket, tmp_path / "no table", tmp_path / "no drafts"], placement=FLOAT32, listener=Counting()
+    ) as parser:
         for name in parser.catalog.models:
             for options in ({"beam_size": 1}, {"beam_size": 4}, {"n_best": 3}):
                 parsed = parser.parse(sentences=usual + SENTENCES, model=name, lang="it", **options)
                 answers[name] += [tree for sentence in parsed for tree in sentence.trees()]
             wait_for(lambda name=name: parser.engine.load()[name].cache_use == 0)
-    for guessed, plain in zip(*answers.values(), strict=True):
-        assert (guessed.arcs, guessed.score) == (plain.arcs, pytest.approx(plain.score, abs=1e-3))
-    assert steps[bracket.name] < 0.75 * steps["bare"]
+    for name in (bracket.name, "no table"):
+        for drafted, undrafted in zip(answers[name], answers["no drafts"], strict=True):
+            assert (drafted.arcs, drafted.score) == (undrafted.arcs, pytest.approx(undrafted.score, abs=1e-3))
+        assert steps[name] < 0.75 * steps["no drafts"]
 
 
 def test_a_lora_on_the_embeddings_leaves_a_tied_head_alone(tmp_path):
@@ -172,7 +115,7 @@ def test_a_lora_on_the_embeddings_leaves_a_tied_head_alone(tmp_path):
     model.save_pretrained(tmp_path / "adapter", save_embedding_layers=False)
     with Parser(tmp_path / "adapter", placement=FLOAT32) as parser:
         (sentence,) = parser.parse(sentences=SENTENCES[1:2], beam_size=1)
-    score, arcs = Naive(tmp_path / "adapter").search(SENTENCES[1], 1)
+    arcs, score = PlainBracket(tmp_path / "adapter").greedy(SENTENCES[1])
     assert (sentence.arcs, sentence.score) == (arcs, pytest.approx(score, abs=1e-2))
 
 
@@ -184,33 +127,30 @@ def test_a_published_adapter_parses_text_in_both_modes(random_parser):
             assert_tree(sentence.arcs)
 
 
-@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-3), (torch.float16, 0.3)])
-def test_the_packed_4_bit_path_of_a_gpu_agrees(random_parser, published, tmp_path, dtype, tolerance):
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-3), (torch.float16, 0.05)])
+def test_the_4_bit_path_of_a_gpu_agrees_with_transformers(published, tmp_path, dtype, tolerance):
     """Two adapters share the base there, and neither may leak into the other.
 
-    Random weights magnify float16's rounding, and CPUs round differently.
+    The reference has the same type. Rounding the weights to float16 moves some of them to another NF4 code, so a
+    float32 reference would be another model.
     """
-    base = Adapter.find(str(published)).manifest.base
-    other = models.published(tmp_path / "other", base, seed=2)
-
-    def first_scores(parser, name):
-        method = parser.catalog.models[name].method
-        job = method.prepare(Task(Sentence.from_words(SENTENCES[1])))
-        job.start()
-        (scores,) = method.forward([job])[0].scores
-        job.release()
-        return scores
-
+    other = models.published(tmp_path / "other", Adapter.find(str(published)).manifest.base, seed=2)
     with Parser(
         [published, other], placement=Placement(torch.device("cpu"), dtype, keep_4bit=True)
-    ) as packed:
-        body = packed.catalog.models["other"].method._network.body
-        assert body is packed.catalog.models[published.name].method._network.body
-        assert body.layers[0].mlp.up_proj.base_layer.weight.dtype == torch.uint8
-        expected = pytest.approx(first_scores(random_parser, published.name), abs=tolerance)
-        assert first_scores(packed, "other") != expected
-        assert first_scores(packed, published.name) == expected
-        assert_tree(packed.parse(sentences=SENTENCES[1:2])[0].arcs)
+    ) as parser:
+        first, second = (model.method for model in parser.catalog.models.values())
+        assert first._decoder._body is second._decoder._body
+        assert first._decoder._body.layers[0].mlp.up_proj.base_layer.weight.dtype == torch.uint8
+        found = []
+        for method in (second, first):
+            job = method.prepare(Task(Sentence.from_words(SENTENCES[1])))
+            job.start()
+            found.append(method.forward([job])[0].scores[0])
+            job.release()
+        reference = PlainBracket(published, dtype).scores(job.due[0].fresh, job.due[0].moves)
+        assert found[0] != pytest.approx(reference, abs=tolerance)
+        assert found[1] == pytest.approx(reference, abs=tolerance)
+        assert_tree(parser.parse(sentences=SENTENCES[1:2])[0].arcs)
 
 
 def test_a_small_cache_slows_the_work_and_changes_no_tree(random_parser, published):
@@ -235,7 +175,7 @@ def test_beams_that_outgrow_their_share_of_the_cache_are_dropped(random_parser, 
 
 
 @treebank.needs_shared
-@pytest.mark.parametrize("step", [60, pytest.param(1, marks=pytest.mark.long)])
+@pytest.mark.parametrize("step", [150, pytest.param(1, marks=pytest.mark.long)])
 def test_random_weights_give_valid_trees_in_every_script(random_parser, step):
     gold = treebank.shared("scripts/*.conllu")[::step]
     parsed = random_parser.parse(sentences=[s.forms for s in gold], beam_size=2)

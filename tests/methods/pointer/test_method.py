@@ -1,19 +1,19 @@
+import subprocess
+import sys
+
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
+from torch.overrides import TorchFunctionMode
 
 from fronda import Parser
+from fronda.engine.method import Task
 from fronda.errors import InputError
-from fronda.methods.pointer import lemmas
-from fronda.nn.backbones.libraries import peft
-from fronda.nn.backbones.loading import load_base, load_config
-from fronda.nn.backbones.subwords import SubwordTokenizer
 from fronda.nn.device import Placement
-from fronda.store.folder import Adapter
 from fronda.ud.formats import conllu
+from fronda.ud.sentence import Sentence
 from tests.support import models, treebank
 from tests.support.checks import assert_tree
+from tests.support.processes import ROOT
 
 GOLD = treebank.make(30, seed=7)
 
@@ -38,42 +38,6 @@ def test_it_is_learnt_on_a_llama_in_4_bits_too(llama, treebanks, tmp_path):
         assert sum(a.arcs == b.arcs for a, b in zip(parsed, GOLD)) >= 27
 
 
-def test_packed_states_match_plain_transformers(parser, pointer):
-    method = parser.catalog.models["pointer"].method
-    plain = peft.PeftModel.from_pretrained(
-        load_base(Adapter.find(str(pointer)).manifest, models.FLOAT32), pointer
-    )
-    encoded = [method._encoder.encode(s.forms * times) for times, s in enumerate(GOLD[:6], 1)]
-    with torch.no_grad():
-        packed = method._network.run(method._encoder.pack(encoded, method._network.body)[0])
-        alone = [plain(input_ids=torch.tensor([w])).last_hidden_state[0] for e in encoded for w in e.windows]
-    torch.testing.assert_close(packed[: sum(map(len, alone))], torch.cat(alone), atol=1e-4, rtol=0)
-
-
-def test_a_base_may_list_several_end_tokens(parser):
-    model = parser.catalog.models["pointer"]
-    config = load_config(model.manifest)
-    config.eos_token_id = [2, 7]
-    assert SubwordTokenizer(model.manifest, config).encode(["casa"]).windows[0][-1] == 2
-
-
-@given(
-    st.lists(
-        st.sampled_from(["a", "casa", "precipitevolissimevolmente", "\u200b", "x" * 99]),
-        min_size=1,
-        max_size=400,
-    )
-)
-def test_windows_give_each_word_its_own_tokens(parser, forms):
-    encoder = parser.catalog.models["pointer"].method._encoder
-    windows, ends = encoder.encode(forms)
-    tokens = [token for window in windows for token in window]
-    assert max(map(len, windows)) <= 128
-    assert [tokens[a : b + 1] for a, b in ends[1:]] == [
-        encoder.encode([form]).windows[0][1:-1] for form in forms
-    ]
-
-
 def test_a_sentence_longer_than_the_positions_is_one_tree(parser):
     (sentence,) = parser.parse(sentences=[(GOLD[0].forms * 99)[:400]], n_best=3)
     for tree in sentence.trees():
@@ -90,32 +54,62 @@ def test_kept_heads_stay_and_the_rest_is_parsed_around_them(parser):
     for tree in parsed.trees():
         assert tree.arcs[:2] == [(len(sentence.words), "my:own"), (0, "root")]
         assert_tree(tree.arcs)
-    assert parsed.words[0].confidence == 1
     assert parser.parse(conllu=conllu.write([sentence]))[0].arcs == GOLD[0].arcs
     sentence.words[-1].head = 1
     with pytest.raises(InputError, match=r"line 3: .*word 1 \(La\), word \d+ \(\.\): the heads form a cycle"):
         parser.parse(conllu=conllu.write([sentence]), keep_heads=True)
 
 
-@given(
-    st.text("abAß'İ", min_size=1, max_size=6),
-    st.text("abAß", min_size=1, max_size=6),
-    st.sampled_from(["PROPN", None]),
-)
-def test_a_lemmas_own_rule_gives_it_back(form, lemma, upos):
-    assert lemmas.Lemmatizer({}).lemma(form, upos, ["lower\tzz\tz", lemmas.rule(form, lemma, upos)]) == lemma
+def with_arcs_only(sentence):
+    return conllu.write([Sentence.from_words(sentence.forms).with_arcs(sentence.arcs)])
 
 
-def test_a_rule_that_gives_a_known_lemma_comes_first():
-    rules = ["lower\ta\tere", "lower\ta\tire"]
-    lemmatizer = lemmas.Lemmatizer({"partono\tVERB": "partire"})
-    assert [lemmatizer.lemma(form, "VERB", rules) for form in ("parta", "veda")] == ["partire", "vedere"]
-
-
-def test_rules_carry_over_and_leave_odd_forms_as_typed():
-    assert (
-        lemmas.Lemmatizer({}).lemma("Cantavano", "VERB", [lemmas.rule("parlavano", "parlare", "VERB")])
-        == "cantare"
+def test_a_kept_arc_has_the_models_own_confidence(parser):
+    (free,) = parser.parse(sentences=[GOLD[0].forms])
+    (kept,) = parser.parse(conllu=with_arcs_only(free), keep_heads=True)
+    assert [w.confidence for w in kept.words] == pytest.approx([w.confidence for w in free.words], abs=1e-3)
+    for slip in ((len(free.words), "det"), (2, "obj"), (2, "unheard")):
+        (kept,) = parser.parse(conllu=with_arcs_only(free.with_arcs([slip, *free.arcs[1:]])), keep_heads=True)
+        assert kept.words[0].confidence < 0.1 < 0.5 < kept.words[1].confidence
+    (kept,) = parser.parse(
+        conllu=with_arcs_only(free.with_arcs([(2, "det:own"), *free.arcs[1:]])), keep_heads=True
     )
-    assert lemmas.Lemmatizer({'"\tPUNCT': '"'}).lemma("«", "PUNCT", []) == "«"
-    assert lemmas.Lemmatizer({}).lemma("A" * 50, "X", ["lower\t\t"]) == "A" * 50
+    assert kept.words[0].confidence > 0.5
+
+
+def test_a_step_reads_from_the_device_as_often_for_many_sentences_as_for_one(parser):
+    class Reads(TorchFunctionMode):
+        count = 0
+
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            self.count += function.__name__ in ("cpu", "tolist", "item", "numpy", "__bool__")
+            return function(*args, **kwargs or {})
+
+    method, counts = parser.catalog.models["pointer"].method, []
+    for sentences in (GOLD[:1], GOLD):
+        with Reads() as reads:
+            method.forward([method.prepare(Task(Sentence.from_words(s.forms), "it")) for s in sentences])
+        counts.append(reads.count)
+    assert 0 < counts[0] == counts[1]
+
+
+@pytest.mark.long
+def test_one_more_tag_column_is_one_more_entry_of_the_table(xlmr, tmp_path):
+    for name, count in (("train", 120), ("dev", 5)):
+        sentences = treebank.make(count)
+        for word in (word for sentence in sentences for word in sentence.words):
+            word.xpos = word.upos.lower()
+        (tmp_path / f"it_{name}.conllu").write_text(conllu.write(sentences))
+    code = f"""
+from pathlib import Path
+from fronda.methods.pointer import tags
+tags.TAG_COLUMNS += (tags.TagColumn("xpos", "xpos", lambda word: word.xpos),)
+from fronda import Parser
+from tests.support import models
+home = Path({str(tmp_path)!r})
+files = [home / "it_train.conllu", home / "it_dev.conllu"]
+folder = models.train("pointer-small", {str(xlmr)!r}, files, home / "out", epochs=4, batch_tokens=128)
+print([word.xpos for word in Parser(folder).parse("La nave vede.")[0].words])
+"""
+    output = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
+    assert output.splitlines()[-1] == str(["det", "noun", "verb", "punct"])

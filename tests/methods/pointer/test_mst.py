@@ -1,25 +1,18 @@
-from itertools import islice, product
+from itertools import islice
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from ufal.chu_liu_edmonds import chu_liu_edmonds as oracle
 
 from fronda.errors import InputError
 from fronda.methods.pointer import mst
 from fronda.methods.pointer.constraints import allowed_arcs
 from fronda.methods.pointer.mst import BANNED, best_trees
 from fronda.ud.word import Word
-
-
-def all_trees(size):
-    for heads in product(range(size + 1), repeat=size):
-        reached = {0}
-        for _ in heads:
-            reached |= {word for word, head in enumerate(heads, 1) if head in reached}
-        if heads.count(0) == 1 and len(reached) == size + 1:
-            yield heads
-
+from tests.support.checks import assert_tree
+from tests.support.trees import all_trees
 
 TREES = {size: list(all_trees(size)) for size in range(1, 6)}
 
@@ -38,12 +31,24 @@ def test_trees_come_in_the_order_that_enumeration_gives(size, seed, banned, has_
     assert len({heads for _, heads in found}) == len(found)
 
 
+@given(st.integers(1, 120), st.integers(0, 10**6), st.sampled_from([0.02, 1]), st.sampled_from([0, 5]))
+def test_the_best_tree_is_the_one_that_ufal_finds(size, seed, spread, root_bonus):
+    scores = np.log(np.random.default_rng(seed).dirichlet(np.full(size + 1, spread), size).clip(1e-30))
+    scores[:, 1:] -= root_bonus
+    scores[np.eye(size, size + 1, 1, bool)] = BANNED
+    square = np.vstack([np.zeros(size + 1), scores])
+    square[1:, 0] -= 1e6  # It then takes a single root.
+    score, heads = next(best_trees(scores))
+    assert score == pytest.approx(scores[range(size), oracle(square)[0][1:]].sum())
+    assert_tree([(head, "dep" if head else "root") for head in heads])
+
+
 def test_few_classes_are_searched_when_the_best_heads_form_cycles(monkeypatch):
     scores = np.log(np.random.default_rng(0).dirichlet(np.full(201, 0.05), 200).clip(1e-30))
     scores[np.eye(200, 201, 1, bool)] = BANNED
     scores[1:, 0] -= 20
     solved, best = [], mst._best
-    monkeypatch.setattr(search, "_best", lambda narrowed: solved.append(1) or best(narrowed))
+    monkeypatch.setattr(mst, "_best", lambda narrowed: solved.append(1) or best(narrowed))
     assert len(list(islice(best_trees(scores), 4))) == 4
     assert len(solved) < 200
 

@@ -5,11 +5,9 @@ from urllib.parse import parse_qsl
 from python_multipart.multipart import Field, File, FormParser, parse_options_header
 
 from fronda.errors import InputError
+from fronda.text.utf16 import refuse_utf16
 
 _MAX_PARTS = 100
-_HIGH_BYTES = bytes(
-    range(9)
-)  # of UTF-16's code units in the Latin, Greek, Cyrillic, Hebrew and Arabic scripts
 
 
 def read(query: bytes, content_type: str, body: bytes) -> dict[str, str]:
@@ -52,9 +50,7 @@ def _multipart(content_type: str, body: bytes) -> dict[bytes, bytes]:
 
 
 def _decode(value: bytes) -> str:
-    # Half of the bytes of UTF-16 are these, and it is often valid UTF-8 too. A stray NUL is let through.
-    if b"\0" in value and len(value) - len(value.translate(None, _HIGH_BYTES)) > max(1, len(value) // 4):
-        raise InputError("the request is full of NUL characters, as UTF-16 is; send it as UTF-8")
+    refuse_utf16(value.decode("latin-1"))
     try:
         return value.decode()
     except UnicodeDecodeError:

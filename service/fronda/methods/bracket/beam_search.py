@@ -7,7 +7,7 @@ When one tree is wanted, a greedy pass goes first. The full search reuses what t
 that falls below the greedy tree's score, which it could never overtake.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf
 from operator import itemgetter
@@ -31,7 +31,7 @@ class Beam:
     slots: int = 0
     """A bit for each of the job's slots that holds one of its tokens; its parent's only, until it is read."""
     score: float = 0.0
-    scores: Sequence[float] | None = None
+    scores: dict[int, float] | None = None
     """The log-probability of each move, once the model has read the beam."""
     draft: "Beam | None" = None
     """The child that it will probably have, which is read with it."""
@@ -88,7 +88,8 @@ class BeamSearch:
         return ((beam.score, beam.text.decode()) for beam in self.beams if not beam.moves)
 
     def _observe(self, beam: Beam) -> None:
-        self._drafts.observe(self._choice(beam), max(zip(beam.scores or (), beam.moves))[1])
+        assert beam.scores
+        self._drafts.observe(self._choice(beam), max(beam.scores, key=beam.scores.__getitem__))
 
     def _extend_greedily(self, beam: Beam) -> None:
         self._extend([beam], 1)
@@ -101,7 +102,7 @@ class BeamSearch:
             (beam.score, beam, None) for beam in self.beams if beam not in due
         ]
         for beam in due:
-            candidates += [(beam.score + s, beam, token) for token, s in zip(beam.moves, beam.scores or ())]
+            candidates += [(beam.score + s, beam, token) for token, s in (beam.scores or {}).items()]
         candidates.sort(key=itemgetter(0), reverse=True)
         least = max(candidates[0][0] - self._margin, self._greedy_score)
         kept: dict[bytes, Beam] = {}  # Two splits of one text into tokens are one beam.

@@ -18,7 +18,7 @@ from fronda.ud.tree import is_root
 _LEFT, _RIGHT = b"[]"
 _TOKEN = 256  # A symbol is a byte, or this plus a token's id.
 _SUBTYPE_START = re.compile(rb":[a-z]*")
-_SUBTYPE_TOKENS = 5  # at most, after the colon
+_SUBTYPE_TOKENS = 4  # at most, after the colon
 
 
 class _TrieNode:

@@ -33,7 +33,7 @@ def width_for(beam_size: int, n_best: int) -> int:
 class Output(NamedTuple):
     """One job's share of a step's output."""
 
-    scores: Sequence[Sequence[float]]
+    scores: Sequence[dict[int, float]]
     """For each due beam, the log-probability of each move."""
     batch_size: int
     """How many sentences the step had."""

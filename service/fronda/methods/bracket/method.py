@@ -3,17 +3,16 @@
 import json
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 
 from fronda.engine.method import Task
 from fronda.errors import SentenceTooLong
 from fronda.methods.bracket import prompt as prompts
-from fronda.methods.bracket.beam_search import Beam
 from fronda.methods.bracket.draft import DraftTable
 from fronda.methods.bracket.grammar import Grammar, TokenTries
 from fronda.methods.bracket.job import BracketJob, Output, width_for
 from fronda.methods.bracket.lattice import Lattice, RawLattice
+from fronda.methods.bracket.scoring import MoveScorer
 from fronda.methods.bracket.vocabulary import Vocabulary
 from fronda.nn.backbones.protocol import Decoder
 from fronda.nn.device import Placement
@@ -36,6 +35,7 @@ class BracketMethod:
         self._decoder, self._cache = decoder, cache
         self._vocabulary = Vocabulary(decoder.tokenizer)
         self._tries = TokenTries(self._vocabulary, manifest.labels, manifest.open_subtypes)
+        self._scorer = MoveScorer(decoder, self._tries.structure, max(self._vocabulary.pieces) + 1)
         self._drafts = DraftTable(json.loads(table.read_bytes())) if table.exists() else self._seeded_table()
         self.max_words = min(
             manifest.max_words, decoder.max_positions // 8
@@ -86,7 +86,7 @@ class BracketMethod:
             positions += range(length - len(beam.fresh), length)
             ends.append(len(tokens) - 1)
         hidden = self._decoder.decode(tokens, positions, [job.view() for job in jobs], self._cache, slots)
-        scores = iter(self._scores(hidden[ends], beams))
+        scores = iter(self._scorer.score(hidden[ends], [beam.moves for beam in beams]))
         return [Output([next(scores) for _ in job.due], len(jobs)) for job in jobs]
 
     def _seeded_table(self) -> DraftTable:
@@ -98,21 +98,3 @@ class BracketMethod:
             tokens = self._vocabulary.split(prompts.answer(self._prompt, sentence))
             table.observe_tree(Grammar(self._tries, Lattice(sentence, self._prompt)), tokens)
         return table
-
-    def _scores(self, hidden: torch.Tensor, beams: list[Beam]) -> list[list[float]]:
-        """The softmax is over a beam's moves and all tokens of brackets and labels, whether those are allowed or not.
-
-        So a beam pays when the grammar keeps the model from the structure that it wanted.
-        """
-        structure = self._tries.structure
-        columns = {token: column for column, token in enumerate(structure)}
-        moves = [[columns.setdefault(token, len(columns)) for token in beam.moves] for beam in beams]
-        logits = self._decoder.logits(hidden, list(columns)).cpu()
-        if not logits.isfinite().all():
-            raise FloatingPointError("the model's scores are not finite")
-        counted = np.zeros(logits.shape, bool)
-        counted[:, : len(structure)] = True
-        for line, allowed in zip(counted, moves):
-            line[allowed] = True
-        scores = logits.masked_fill_(~torch.from_numpy(counted), -torch.inf).log_softmax(-1).numpy()
-        return [line[allowed].tolist() for line, allowed in zip(scores, moves)]

@@ -48,9 +48,9 @@ class LoraModel:
         if self._shared and self._shared.active_adapter != self._name:
             self._shared.set_adapter(self._name, inference_mode=True)
 
-    def logits(self, hidden: torch.Tensor, tokens: list[int]) -> torch.Tensor:
+    def logits(self, hidden: torch.Tensor, tokens: torch.Tensor) -> torch.Tensor:
         """[rows of `hidden`, tokens] in float32. The rest of the vocabulary is never multiplied."""
-        ids, bias = torch.tensor(tokens, device=hidden.device), self._head_layer.bias
+        ids, bias = tokens.to(hidden.device), self._head_layer.bias
         rows = self._head_layer.weight[ids].float()
         if self._name in getattr(self._head, "lora_A", ()):
             a, b = self._head.lora_A[self._name].weight, self._head.lora_B[self._name].weight

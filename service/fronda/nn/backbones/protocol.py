@@ -49,5 +49,5 @@ class Decoder(Protocol):
     ) -> Tensor:
         """Store each token's keys and values in its slot, and return the hidden states: [tokens, hidden size]."""
 
-    def logits(self, hidden: Tensor, tokens: list[int]) -> Tensor:
+    def logits(self, hidden: Tensor, tokens: Tensor) -> Tensor:
         """[rows of `hidden`, tokens] in float32."""
