@@ -18,6 +18,8 @@ _ROUNDS = 3
 
 @dataclass
 class Row:
+    """One measurement, and the peers' that it is compared `against`."""
+
     work: str
     parser: str
     value: float | None
@@ -30,6 +32,8 @@ class Row:
 
 @dataclass
 class Setup:
+    """The treebank, the models and the device that a run measures."""
+
     treebank: Treebank
     bracket: str
     pointer: str

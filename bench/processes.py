@@ -34,6 +34,8 @@ def free_port():
 
 @dataclass
 class Server:
+    """A running service, and a client of it."""
+
     url: str
     client: httpx.Client
     process: subprocess.Popen | None = None

@@ -21,6 +21,8 @@ PATIENCE = 600  # seconds, after which a request counts as timed out
 
 
 class Soak:
+    """The clients of one soak test, and their counts."""
+
     def __init__(self, server: Server, sentences: list[list[str]], seconds: float) -> None:
         self.server, self.sentences, self.end = server, sentences, time.monotonic() + seconds
         self.models = [model["name"] for model in server.client.get("/models").json()["models"]]
@@ -48,9 +50,9 @@ class Soak:
             self.counts["sent"] += 1
             try:
                 async with Connection(self.server.url) as connection:
-                    asking = connection.parse(body | {"lang": "it"})
+                    pending = connection.parse(body | {"lang": "it"})
                     status, headers, answer = await asyncio.wait_for(
-                        asking, rng.uniform(0, 5) if leaves else PATIENCE
+                        pending, rng.uniform(0, 5) if leaves else PATIENCE
                     )
             except TimeoutError:
                 self.counts["left" if leaves else "timed out"] += 1

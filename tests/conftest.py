@@ -51,7 +51,7 @@ def published(any_llama):
 @pytest.fixture(scope="session")
 def bracket(home, llama, treebanks):
     return models.train(
-        "bracket-small", llama, treebanks, home / "bracket", epochs=10, learning_rate=0.015, batch_tokens=320
+        "bracket-small", llama, treebanks, home / "bracket", epochs=14, learning_rate=0.015, batch_tokens=320
     )
 
 

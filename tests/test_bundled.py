@@ -1,11 +1,15 @@
 """The models that ship, on their real bases."""
 
+import shutil
+from collections import Counter
+
 import pytest
 
-from fronda import Sentence
+from fronda import Parser, Sentence
+from fronda.engine.runner import Listener
 from fronda.errors import InputError
 from fronda.pipeline.request import Request
-from fronda.store.folder import BUNDLED, BUNDLED_MODELS, Adapter
+from fronda.store.folder import BUNDLED, BUNDLED_MODELS, DRAFT_TABLE, Adapter
 from fronda.ud.formats import conllu
 from tests.api.test_inputs import GIVEN, WORDS
 from tests.support import treebank
@@ -149,3 +153,28 @@ def test_they_are_small_pinned_and_licensed():
         assert len(adapter.manifest.revision) == 40
         assert adapter.manifest.license == "CC-BY-NC-SA-4.0"
         assert set(adapter.manifest.languages) <= adapter.segmenters.keys()
+
+
+@pytest.mark.long
+@treebank.needs_shared
+@pytest.mark.parametrize("together", [1, 64])
+def test_without_its_draft_table_bracket_it_takes_at_most_1_2_steps_a_word(tmp_path, together):
+    bare = shutil.copytree(
+        BUNDLED / "bracket-it", tmp_path / "bare", ignore=shutil.ignore_patterns(DRAFT_TABLE)
+    )
+    items, steps, trees = [s.forms for s in treebank.dev("it_isdt")[::9][:64]], Counter(), {}
+
+    class Counting(Listener):
+        def stepped(self, model, sentences, *_):
+            steps[model] += sentences
+
+    with Parser([bare, "bracket-it"], beam_size=1, dtype="float32", listener=Counting()) as parser:
+        for name in parser.catalog.models:
+            batches = (items[i : i + together] for i in range(0, len(items), together))
+            trees[name] = [
+                s.arcs for batch in batches for s in parser.parse(sentences=batch, model=name, lang="it")
+            ]
+    per_word = {name: count / sum(map(len, items)) for name, count in steps.items()}
+    print(per_word)
+    assert trees["bare"] == trees["bracket-it"]
+    assert per_word["bare"] <= 1.2

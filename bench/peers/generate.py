@@ -40,6 +40,8 @@ class FreeText:
 
 
 class Generate:
+    """Parses batches with `generate`, and no grammar."""
+
     def __init__(self, adapter: Adapter, placement: Placement) -> None:
         base = AutoModelForCausalLM.from_pretrained(
             fetch_base(adapter.manifest.base, adapter.manifest.revision),

@@ -22,6 +22,8 @@ from fronda.ud.word import Arc
 
 
 class Plain:
+    """Parses given words with an unmerged, unfused pointer model."""
+
     def __init__(self, adapter: Adapter, placement: Placement, lang: str) -> None:
         self._manifest = manifest = adapter.manifest
         self._bare, self._device = load_base(manifest, placement), placement.device

@@ -135,7 +135,9 @@ def test_a_sentence_on_a_slow_pipe_is_answered_before_the_next_comes(server, kin
             process.stdin.write(sentence.encode())
             assert select.select([process.stdout], [], [], 60)[0]
             assert process.stdout.readline().startswith(b"[root")
-        assert process.communicate() == (b"", None)
+        german = Sentence.from_words(["Der", "Zug", "fährt", "morgen", "früh", "nach", "Berlin"])
+        output, _ = process.communicate((german.to_conllu() if kind == "conllu" else german.text).encode())
+    assert (process.returncode, b"[Berlin]" in output) == (0, True)
 
 
 def test_it_streams_and_is_quiet_under_head(server):

@@ -66,7 +66,7 @@ def tiny(tmp_path, tokenizer):
 def test_a_family_trains_and_serves_what_plain_transformers_computes(
     tiny, treebanks, tmp_path, family, changes
 ):
-    options = {"epochs": 4, "learning_rate": 0.015, "batch_tokens": 320}
+    options = {"epochs": 12, "learning_rate": 0.015, "batch_tokens": 320}
     folder = models.train("bracket-small", tiny(family, **changes), treebanks, tmp_path / "out", **options)
     items, plain = [*(s.forms for s in GOLD), ["Mai", "visto", "[", "così"]], PlainBracket(folder)
     with Parser(folder, dtype="float32") as parser:

@@ -1,5 +1,7 @@
 """Encoder backbones against plain `transformers`, on tiny random models."""
 
+import subprocess
+
 import pytest
 import torch
 from hypothesis import given
@@ -14,6 +16,7 @@ from fronda.nn.backbones.subwords import SubwordTokenizer
 from fronda.store.folder import Adapter
 from fronda.store.manifest import BaseSpec
 from tests.support import models, treebank
+from tests.support.checks import command
 
 GOLD = treebank.make(30, seed=7)
 BERT = "google-bert/bert-base-multilingual-cased"
@@ -62,16 +65,50 @@ def test_any_other_encoders_vectors_match_plain_transformers(tmp_path, family):
     encoder = TransformerEncoder(base, SubwordTokenizer(spec, base.config))
     assert_vectors_match(encoder, plain.encoder if family == "t5" else plain)
     (window,) = encoder.tokenize(["La", "casa"]).windows
-    assert "La casa" in AutoTokenizer.from_pretrained(tmp_path).decode(window)
+    tokenizer = AutoTokenizer.from_pretrained(tmp_path)
+    assert "La casa" in tokenizer.decode(window)
+    assert window[-1] not in encoder.tokenize([tokenizer.decode(window[-1:])]).windows[0][1:-1]
 
 
-def test_a_pointer_is_trained_and_served_on_bert(tmp_path, treebanks):
+@pytest.fixture
+def cudnn_allowed(monkeypatch):
+    """At each call of torch's attention, whether it could have chosen cuDNN."""
+    seen, attention = set(), torch.nn.functional.scaled_dot_product_attention
+
+    def watched(*arguments, **options):
+        seen.add(torch.backends.cuda.cudnn_sdp_enabled())
+        return attention(*arguments, **options)
+
+    monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", watched)
+    return seen
+
+
+def test_packed_attention_keeps_from_cudnn(pointer, cudnn_allowed):
+    with Parser(pointer, dtype="float16") as parser:
+        assert parser.parse(sentences=[GOLD[0].forms])[0].arcs == GOLD[0].arcs
+    assert cudnn_allowed == {False}
+
+
+@pytest.mark.long
+@treebank.needs_shared
+def test_two_minutes_on_multilingual_bert_pass_las_70(tmp_path):
+    train, dev = (treebank.SHARED / f"treebanks/{part}/it_partut.conllu" for part in ("train", "dev"))
+    files = ["--train", train, "--dev", dev, "--out", tmp_path / "out", "--max-minutes", "2"]
+    table = subprocess.check_output(
+        [command("fronda-train"), "fit", "pointer-small", "--base", BERT, *files], text=True
+    )
+    print(table)
+    assert float(table.splitlines()[4].split("|")[3]) > 70
+
+
+def test_a_pointer_is_trained_and_served_on_bert(tmp_path, treebanks, cudnn_allowed):
     options = {"epochs": 6, "batch_tokens": 200, "learning_rate": 3e-3}
     with Parser(
         models.train("pointer-small", tiny(tmp_path / "bert", "bert"), treebanks, tmp_path / "out", **options)
     ) as parser:
         parsed = parser.parse(sentences=[s.forms for s in GOLD])
     assert sum(a.arcs == b.arcs for a, b in zip(parsed, GOLD)) >= 27
+    assert cudnn_allowed == {False}
 
 
 def test_a_base_may_list_several_end_tokens(pointer):

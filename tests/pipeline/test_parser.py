@@ -57,8 +57,10 @@ def test_an_error_has_its_place_as_fields_and_can_be_pickled(parser):
 
 
 def test_utf_16_that_was_read_as_utf_8_is_refused(parser):
-    with pytest.raises(FrondaError, match="UTF-16"):
-        parser.parse("La nave vede.".encode("utf-16-le").decode())
+    text = "La nave vede.".encode("utf-16-le").decode()
+    for fields in ({"text": text}, {"sentences": [text]}):
+        with pytest.raises(FrondaError, match="UTF-16"):
+            parser.parse(**fields)
 
 
 def test_a_sentence_may_have_any_id(parser):

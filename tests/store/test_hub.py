@@ -30,7 +30,7 @@ class Hub(BaseHTTPRequestHandler):
         elif path.startswith("/api/"):
             files = [
                 {"type": "file", "path": f.name, "size": f.stat().st_size, "oid": oid(f)}
-                for f in folder.iterdir()
+                for f in folder.glob("*.*")
             ]
             body = json.dumps(files if "/tree/" in path else {"id": f"some/{name}", "sha": COMMIT}).encode()
         elif name == "gated":
@@ -41,8 +41,9 @@ class Hub(BaseHTTPRequestHandler):
                 {"X-Error-Message": "Please enable access to public gated repositories"},
                 b"",
             )
+        elif not (file := folder / rest.rpartition("/")[2]).exists():
+            status, headers["X-Error-Code"], body = 404, "EntryNotFound", b""
         else:
-            file = folder / rest.rpartition("/")[2]
             body, headers["ETag"] = file.read_bytes(), oid(file)
         self.send_response_only(status)
         for header in (headers | {"Content-Length": len(body)}).items():
@@ -117,10 +118,21 @@ def test_no_code_is_fetched_and_a_second_start_asks_for_nothing(hub, llama):
     )
     code = "from fronda import Parser; print(Parser('some/adapter').parse(sentences=[['Piove']])[0].arcs)"
     assert hub.run(code).stdout == "[(0, 'root')]\n"
-    assert all("/some/base/" in f"{path}/" or "/some/adapter/" in f"{path}/" for path in hub.asked)
-    assert not any(path.endswith(".py") for path in hub.asked)
+    assert not [path for path in hub.asked if "kernel" in path or path.endswith(".py")]
     hub.asked.clear()
     assert (hub.run(code).stderr, hub.asked) == ("", [])
+
+
+def test_an_adapter_that_peft_has_partly_cached_is_completed(hub, bracket):
+    shutil.copytree(bracket, hub.root / "adapter")
+    code = """
+from huggingface_hub import hf_hub_download
+from fronda.store.folder import Adapter
+for file in ("adapter_config.json", "adapter_model.safetensors"):
+    hf_hub_download("some/adapter", file)
+print(Adapter.find("some/adapter").manifest.languages)
+"""
+    assert hub.run(code).stdout == "['it']\n"
 
 
 def test_a_base_that_needs_its_own_code_is_refused(llama, tmp_path):

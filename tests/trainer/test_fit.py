@@ -54,7 +54,7 @@ def test_the_folder_is_a_plain_peft_adapter_with_a_card(bracket, llama):
     assert {file.suffix for file in bracket.iterdir()} == {".json", ".safetensors", ".md"}
     assert all(
         fact in (bracket / "README.md").read_text()
-        for fact in ("it_train.conllu | 200", "LAS", '"epochs": 10')
+        for fact in ("it_train.conllu | 200", "LAS", '"epochs": 14')
     )
 
 
@@ -73,9 +73,7 @@ def test_the_papers_recipes_have_its_settings(name):
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float16])
-def test_a_packed_4_bit_base_still_has_gradients_after_an_evaluation(
-    llama, treebanks, tmp_path, monkeypatch, dtype
-):
+def test_a_4_bit_base_still_has_gradients_after_an_evaluation(llama, treebanks, tmp_path, monkeypatch, dtype):
     norms, clip = [], torch.nn.utils.clip_grad_norm_
 
     def watched(weights, limit):
@@ -83,9 +81,9 @@ def test_a_packed_4_bit_base_still_has_gradients_after_an_evaluation(
         return clip(weights, limit)
 
     monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", watched)
-    few, packed = [treebanks[1]] * 2, Placement(torch.device("cpu"), dtype, keep_4bit=True)
+    few, in_4_bits = [treebanks[1]] * 2, Placement(torch.device("cpu"), dtype, keep_4bit=True)
     options = {"epochs": 1, "accumulation": 1, "checkpoint_minutes": 1e-9, "dev_sentences": 2}
-    models.train("paper-7b-ita", llama, few, tmp_path / "out", placement=packed, **options)
+    models.train("paper-7b-ita", llama, few, tmp_path / "out", placement=in_4_bits, **options)
     assert len(norms) == 5
     assert all(0 < norm < float("inf") for norm in norms)
 
@@ -114,7 +112,8 @@ def test_going_on_from_an_adapter_teaches_it_a_new_label(request, tmp_path, name
     assert "80 sentences; " in capsys.readouterr().err
 
 
-def test_a_child_keeps_its_parents_licence_and_credits_its_data(bracket, treebanks, tmp_path):
+def test_a_child_keeps_its_parents_licence_and_credits_its_data(bracket, treebanks, tmp_path, monkeypatch):
+    monkeypatch.setenv("FRONDA_BASE", "/for/serving/only")
     parent = shutil.copytree(bracket, tmp_path / "parent")
     manifest = json.loads((parent / "fronda.json").read_text())
     (parent / "fronda.json").write_text(json.dumps(manifest | {"license": "CC-BY-NC-SA-4.0"}))
@@ -137,12 +136,13 @@ def test_a_child_keeps_its_parents_licence_and_credits_its_data(bracket, treeban
     [
         (
             "CC-BY-NC-SA-4.0",
-            ["cc-by-nc-sa-4.0"],
+            ["CC BY-NC-SA 4.0"],
             ["CC-BY-SA-4.0", "CC-BY-NC-4.0", "CC-BY-NC-SA-3.0", "unknown"],
         ),
         ("CC-BY-SA-3.0", ["CC-BY-SA-4.0"], ["CC-BY-NC-SA-4.0", "Apache-2.0"]),
         ("CC-BY-4.0", ["CC-BY-NC-SA-4.0"], ["CC0-1.0"]),
-        ("MIT", ["CC-BY-SA-4.0", "proprietary"], ["CC0-1.0"]),
+        ("MIT", ["CC-BY-SA-4.0", "Apache-2.0", "proprietary"], ["CC0", "0BSD"]),
+        ("Apache-2.0", ["CC-BY-4.0"], ["MIT"]),
         ("llama2", ["llama2"], ["MIT"]),
     ],
 )
@@ -154,7 +154,7 @@ def test_a_licence_may_be_stricter_than_the_parents_and_never_looser(parent, all
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_int8_products_give_nearly_the_exact_gradient(dtype):
+def test_int8_matmul_give_nearly_the_exact_gradient(dtype):
     if not onednn_linear.works(Placement(torch.device("cpu"), dtype, False), in_8_bits=True):
         pytest.skip("the CPU lacks the instructions")
     torch.manual_seed(0)

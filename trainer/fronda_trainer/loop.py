@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from fronda.errors import InputError
+from fronda.nn.attention import without_cudnn
 from fronda.nn.device import Placement
 from fronda_trainer import checkpoints
 from fronda_trainer.distributed import Processes
@@ -37,6 +38,7 @@ class TrainingLoop:
         self._rates = [group["lr"] for group in self._optimizer.param_groups]
         self._scaler = torch.amp.GradScaler(placement.device.type, enabled=placement.dtype == torch.float16)
 
+    @without_cudnn()
     def train(
         self,
         batches: Sequence[list[Example]],

@@ -50,7 +50,7 @@ def finish(objective: Objective, run: Run, folder: Path, placement: Placement, h
     manifest, rng = objective.manifest, random.Random(run.recipe.training.seed)
     share = -(-run.recipe.training.dev_sentences // len(run.dev))
     rows, gold, parsed = {}, [], []
-    with Parser(folder, beam_size=1, placement=placement) as parser:
+    with Parser(folder, base="", beam_size=1, placement=placement) as parser:
         limit = parser.catalog.models[folder.name].method.max_words
         for treebank in run.dev:
             fitting = [sentence for sentence in treebank.sentences if len(sentence.words) <= limit]

@@ -117,6 +117,6 @@ def parse(
 
             # Loading the other one too would only slow the start.
             only = first_bundled(must_tokenize=tokenizer == "model")
-            parser = Parser(model or Settings.read().model or only, base=base, device=device, dtype=dtype)
+            parser = Parser(Settings.read(model=model).model or only, base=base, device=device, dtype=dtype)
         with parser:
             corpus.parse(files or [Path("-")], input, format, options, partial(parser.submit, limited=False))

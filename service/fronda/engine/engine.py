@@ -111,7 +111,7 @@ class Engine:
         if (
             work
             and runner.requests
-            and (excess := sum(o.work for o in runner.requests) + work - runner.max_work) > 0
+            and (excess := sum(request.work for request in runner.requests) + work - runner.max_work) > 0
         ):
             raise QueueFull(runner.seconds_for(excess))
 

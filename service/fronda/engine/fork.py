@@ -38,9 +38,9 @@ def _before() -> None:
     _forking.acquire()
     for guard in list(_guards):
         guard._turnstile.acquire()
+        _paused.append(guard)  # Before the wait, which Ctrl-C may end.
         if guard._busy.acquire(timeout=_PATIENCE):
             guard._busy.release()
-        _paused.append(guard)
 
 
 def _after_in_parent() -> None:

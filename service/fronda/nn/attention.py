@@ -5,6 +5,7 @@ others of its size, and the results are put back in the row.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,12 +21,16 @@ from fronda.nn.shapes import ROWS, rounded
 
 IMPLEMENTATION = "fronda_packed"
 
-# Not cuDNN's, which would plan anew for each of our many shapes.
-_BACKENDS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
-
 # In pairs of a query and a key: the cost of one more batch, and of gathering one key.
 _BATCH_COST = 7000
 _KEY_COST = 4
+
+
+@contextmanager
+def without_cudnn() -> Iterator[None]:
+    """Keep torch from cuDNN's attention, which would plan anew for each of our many shapes."""
+    with sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
+        yield
 
 
 class AttentionView(NamedTuple):
@@ -66,7 +71,7 @@ class PackedBatch:
         shapes = np.array([(rounded(len(view.visible), 2), view.visible.shape[1]) for view in views])
         for members in _buckets(shapes, np.arange(len(views))):
             size, (height, width) = len(members), shapes[members].max(axis=0)
-            width = rounded(width, PAGE)  # A CPU's products are twice as fast on this and an even height.
+            width = rounded(width, PAGE)  # A CPU multiplies twice as fast with this and an even height.
             keys, visible = _padded([views[i] for i in members], height, width, PAGE if cache else 1)
             tokens = np.minimum(starts[members, None] + np.arange(height), starts[1:][members, None] - 1)
             # The heads that share a key head become more queries of it.
@@ -116,7 +121,7 @@ def _sdpa(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, scale: float) -> Tensor
     """Each is [sentences, key heads, queries or keys, head size]."""
     if q.is_cpu and q.dtype != torch.float16:  # There the fused kernel takes over twice as long.
         return torch.add(mask, q @ k.mT, alpha=scale).softmax(-1).to(v.dtype) @ v
-    with sdpa_kernel(_BACKENDS):
+    with without_cudnn():
         return F.scaled_dot_product_attention(q, k, v, mask, scale=scale)
 
 

@@ -1,4 +1,4 @@
-"""Rounding the shapes of tensors, since each new one costs a CPU's products a millisecond to compile."""
+"""Rounding the shapes of tensors, since oneDNN takes a millisecond to compile a kernel for each new one."""
 
 ROWS = 8
 """The tokens of a step come in multiples of this."""

@@ -91,7 +91,7 @@ def _find(settings: Settings) -> list[Adapter]:
     adapters = [Adapter.find(source) for source in settings.model or BUNDLED_MODELS]
     if twice := {a.name for i, a in enumerate(adapters) if a.name in [b.name for b in adapters[:i]]}:
         raise ModelError(f"two models are called {twice.pop()}; rename one of the folders")
-    if settings.base is None:
+    if not settings.base:
         return adapters
     if not any(adapter.accepts_base for adapter in adapters):
         raise ModelError(

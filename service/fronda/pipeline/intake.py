@@ -59,6 +59,8 @@ class Input:
     def __init__(self, request: Request) -> None:
         self.text, self.items = request.text, request.sentences or []
         refuse_utf16(request.text or request.conllu or "")
+        for i, item in enumerate(self.items):
+            refuse_utf16(item if isinstance(item, str) else "", item=i)
         rest = Sentence.from_conllu(request.conllu or "")
         self._first = list(islice(rest, _SAMPLE_SENTENCES))
         self.conllu = chain(self._first, rest)

@@ -79,7 +79,7 @@ def stream(
     A None among the chunks says that the input has paused, so every answer so far is waited for.
     """
     ahead = deque[tuple[Chunk, Pending | Exception]]()
-    is_settled = False
+    words = 0
 
     def start(chunk: Chunk) -> Pending | Exception:
         try:
@@ -88,7 +88,7 @@ def stream(
             return error
 
     def finish(chunk: Chunk, pending: Pending | Exception) -> Iterator[tuple[Chunk, Document]]:
-        nonlocal options, is_settled
+        nonlocal options, words
         try:
             if isinstance(pending, Exception):
                 raise pending
@@ -97,15 +97,21 @@ def stream(
             if good := chunk.up_to(error):
                 yield from finish(good, start(good))
             raise chunk.place(error) from None
-        if not is_settled and sum(len(sentence.words) for sentence in answer.sentences) >= _SETTLING_WORDS:
-            options, is_settled = options | {"model": answer.model, "lang": answer.lang}, True
+        if words < _SETTLING_WORDS:
+            words += sum(len(sentence.words) for sentence in answer.sentences)
+            if words >= _SETTLING_WORDS:
+                options = options | {"model": answer.model, "lang": answer.lang}
         yield chunk, answer
 
     try:
         for chunk in _or_error(chunks):
             if isinstance(chunk, Chunk):
                 ahead.append((chunk, start(chunk)))
-            is_flowing = isinstance(chunk, Chunk) and is_settled and not isinstance(ahead[-1][1], Exception)
+            is_flowing = (
+                isinstance(chunk, Chunk)
+                and words >= _SETTLING_WORDS
+                and not isinstance(ahead[-1][1], Exception)
+            )
             while len(ahead) > _AHEAD * is_flowing:
                 yield from finish(*ahead.popleft())
             if isinstance(chunk, Exception):

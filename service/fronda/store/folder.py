@@ -74,8 +74,8 @@ def _locate(source: str) -> tuple[str, Path]:
         return path.resolve().name, path
     if source.count("/") != 1 or source.startswith(("/", ".", "~")) or path.parent.is_dir():
         raise ModelError(f"it is missing: not a folder, a hub id or one of {', '.join(BUNDLED_MODELS)}")
-    files = [MANIFEST, "README.md", HEADS, LEXICON, DRAFT_TABLE, "adapter_model.*", f"{SEGMENTERS}/*"]
-    return path.name, fetch_adapter(source, files, PEFT_CONFIG)
+    files = [PEFT_CONFIG, "README.md", HEADS, LEXICON, DRAFT_TABLE, "adapter_model.*", f"{SEGMENTERS}/*"]
+    return path.name, fetch_adapter(source, files, MANIFEST)
 
 
 def _read_manifest(path: Path) -> Manifest:

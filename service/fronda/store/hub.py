@@ -2,11 +2,21 @@
 
 import json
 import sys
+from contextlib import suppress
 from pathlib import Path
 
-from huggingface_hub import snapshot_download, try_to_load_from_cache
+from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
+from huggingface_hub.errors import EntryNotFoundError
 
-_VOCABULARIES = ["tokenizer.json", "vocab.txt", "vocab.json", "merges.txt", "*.model"]
+_VOCABULARIES = [
+    "tokenizer.json",
+    "*vocab.txt",
+    "*vocab.json",
+    "merges.txt",
+    "bpe.codes",
+    "dict.txt",
+    "*.model",
+]
 _SETTINGS = ["config.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"]
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # The second is read by torch's weights-only loader.
 
@@ -30,15 +40,22 @@ def fetch_base(base: str, revision: str | None) -> Path:
         if not _has_weights(folder):
             patterns = [weights, weights.replace("*", "") + ".index.json"]
             snapshot_download(base, revision=folder.name, allow_patterns=patterns)
+    if not _has_weights(folder):
+        raise FileNotFoundError(f"the weights of {base} are neither in the cache nor to be had from the hub")
     return folder
 
 
-def fetch_adapter(source: str, files: list[str], config: str) -> Path:
-    """The folder of an adapter with this hub id. Its `config` comes last, so a folder that has it is complete."""
-    if (folder := _cached(source, config, None)) and any(folder.glob("adapter_model.*")):
+def fetch_adapter(source: str, files: list[str], manifest: str) -> Path:
+    """The folder of an adapter with this hub id.
+
+    Its `manifest` is asked for last, so the cache is complete if it holds that file, or knows that there is none.
+    """
+    if (folder := _cached(source, "adapter_config.json", None)) and try_to_load_from_cache(source, manifest):
         return folder
     folder = Path(snapshot_download(source, allow_patterns=files))
-    return Path(snapshot_download(source, revision=folder.name, allow_patterns=[config]))
+    with suppress(EntryNotFoundError):
+        hf_hub_download(source, manifest, revision=folder.name)
+    return folder
 
 
 def _cached(repository: str, file: str, revision: str | None) -> Path | None:

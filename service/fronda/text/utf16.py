@@ -9,8 +9,8 @@ _HIGH_BYTES = re.compile(r"[\0-\x08]")
 _SAMPLE = 4096
 
 
-def refuse_utf16(text: str) -> None:
+def refuse_utf16(text: str, **place: int) -> None:
     """A stray NUL is let through."""
     start = text[:_SAMPLE]
     if "\0" in start and len(_HIGH_BYTES.findall(start)) > max(3, len(start) // 4):
-        raise InputError("the text is full of NUL characters, as UTF-16 is; it must be UTF-8")
+        raise InputError("the text is full of NUL characters, as UTF-16 is; it must be UTF-8").at(**place)

@@ -108,6 +108,14 @@ def test_a_published_adapter_may_write_any_subtype(published_tries, label):
     assert_accepted(published_tries, Lattice(sentence, prompt), prompt, sentence)
 
 
+def test_open_subtypes_leave_the_labels_of_lifted_arcs_allowed(vocabulary, prompt):
+    arcs = [(2, "det"), (3, "nsubj"), (0, "root"), (5, "nsubj"), (2, "acl:relcl")]
+    sentence = Sentence.from_words(["Un", "uomo", "entra", "che", "ride"]).with_arcs(arcs)
+    assert_accepted(
+        TokenTries(vocabulary, [*LABELS, "acl"], True), Lattice(sentence, prompt), prompt, sentence
+    )
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_open_subtypes_are_well_formed(published_tries, seed):
     lattice = Lattice(Sentence.from_words(["a", "b:", "c", "d"]), published_manifest("any").prompt)

@@ -29,10 +29,10 @@ def test_every_column_is_learnt(parser):
 
 
 def test_it_is_learnt_on_a_llama_in_4_bits_too(llama, treebanks, tmp_path):
-    packed = Placement(torch.device("cpu"), torch.float32, keep_4bit=True)
+    in_4_bits = Placement(torch.device("cpu"), torch.float32, keep_4bit=True)
     options = {"epochs": 12, "batch_tokens": 200, "learning_rate": 3e-3, "heads_learning_rate": 4e-3}
-    folder = models.train("pointer-7b", llama, treebanks, tmp_path / "out", placement=packed, **options)
-    for placement in (packed, models.FLOAT32):
+    folder = models.train("pointer-7b", llama, treebanks, tmp_path / "out", placement=in_4_bits, **options)
+    for placement in (in_4_bits, models.FLOAT32):
         with Parser(folder, placement=placement) as parser:
             parsed = parser.parse(sentences=[s.forms for s in GOLD])
         assert sum(a.arcs == b.arcs for a, b in zip(parsed, GOLD)) >= 27

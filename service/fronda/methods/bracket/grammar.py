@@ -13,7 +13,7 @@ from itertools import accumulate, pairwise
 
 from fronda.methods.bracket.lattice import Lattice
 from fronda.methods.bracket.vocabulary import Vocabulary
-from fronda.ud.tree import is_root
+from fronda.ud.tree import MARK, is_root
 
 _LEFT, _RIGHT = b"[]"
 _TOKEN = 256  # A symbol is a byte, or this plus a token's id.
@@ -51,7 +51,7 @@ class TokenTries:
     def __init__(self, vocabulary: Vocabulary, labels: Iterable[str], open_subtypes: bool = False) -> None:
         """With `open_subtypes`, a colon and any letters may follow each label but the root."""
         self.vocabulary = vocabulary
-        self.root, self.others = _TrieNode(), _TrieNode()
+        self.root, closed, opened = _TrieNode(), _TrieNode(), _TrieNode()
         self.longest_label = 0
         self.structure = {token for token, piece in vocabulary.pieces.items() if not piece.strip(b"[]")}
         """The tokens that are made of brackets or belong to a label."""
@@ -63,10 +63,13 @@ class TokenTries:
             symbols = self._symbols(label + "[")
             if is_root(label):
                 _insert(self.root, symbols, _OPENED)
-            elif not (open_subtypes and ":" in label):
-                _insert(self.others, symbols, _OPENED).next |= subtypes
+            elif not open_subtypes or MARK in label:
+                _insert(closed, symbols, _OPENED)
+            elif ":" not in label:
+                _insert(opened, symbols, _OPENED).next |= subtypes
             self.longest_label = max(self.longest_label, len(symbols) + open_subtypes * (1 + _SUBTYPE_TOKENS))
             self.structure.update(symbol - _TOKEN for symbol in symbols if symbol >= _TOKEN)
+        self.others = [trie for trie in (closed, opened) if trie.next]
         self.structure.update(symbol - _TOKEN for symbol in subtypes)
         self.leaf = lru_cache(maxsize=8192)(self._leaf)
 
@@ -178,8 +181,8 @@ class Grammar:
                 yield _RIGHT, (_CLOSED, node, stack >> 1, wordless)
         elif place is _OPENED:
             if may_open:
-                labels = self.tries.root if stack == 1 else self.tries.others
-                yield from self._read((labels, node, stack << 1, wordless + 1))
+                for labels in [self.tries.root] if stack == 1 else self.tries.others:
+                    yield from self._read((labels, node, stack << 1, wordless + 1))
             if needs_word:
                 for leaf, target in self._edges[node]:
                     if wordless - 1 <= self._words_left[target]:

@@ -40,10 +40,10 @@ class Lemmatizer:
 
     def lemma(self, form: str, upos: str | None, rules: Iterable[str]) -> str:
         """By the lexicon, or else by `rules`. A form that needs no change keeps its look."""
-        plain = normalize_word(form)
-        found = self._lexicon.get(key(form, upos)) or self._by_rules(plain, upos, rules)
+        normalized = normalize_word(form)
+        found = self._lexicon.get(key(form, upos)) or self._by_rules(normalized, upos, rules)
         is_literal = len(form) > MAX_LENGTH or "<" in form or "://" in form  # as markup and addresses are
-        return clean(form if found == plain or is_literal else found)
+        return clean(form if found == normalized or is_literal else found)
 
     def _by_rules(self, form: str, upos: str | None, rules: Iterable[str]) -> str:
         """The first rule that gives the lemma of some other form, or else the first that fits."""

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from fronda.nn.attention import IMPLEMENTATION, AttentionView, PackedBatch
+from fronda.nn.attention import IMPLEMENTATION, AttentionView, PackedBatch, without_cudnn
 from fronda.nn.backbones import families
 from fronda.nn.backbones.lora import LoraModel, SharedBases
 from fronda.nn.backbones.subwords import Subwords, SubwordTokenizer
@@ -65,6 +65,7 @@ class TransformerEncoder:
             ids = pad_sequence([torch.tensor(windows[i]) for i in batch], True, -1).to(self._base.device)
             is_token = ids >= 0
             ids = ids.where(is_token, self._tokenizer.padding)
-            hidden = self._base(input_ids=ids, attention_mask=is_token.long()).last_hidden_state
+            with without_cudnn():
+                hidden = self._base(input_ids=ids, attention_mask=is_token.long()).last_hidden_state
             states |= {i: row[: len(windows[i])] for i, row in zip(batch, hidden)}
         return torch.cat([states[i] for i in range(len(windows))])

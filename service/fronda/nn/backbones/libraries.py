@@ -2,12 +2,15 @@
 
 import logging
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import transformers
 
 __all__ = ["bnb", "peft", "quietly"]
+
+_quiet = threading.RLock()  # Otherwise one thread would put back what another had changed.
 
 
 @contextmanager
@@ -17,17 +20,18 @@ def quietly(*loggers: str) -> Iterator[None]:
     def is_error(record: logging.LogRecord) -> bool:
         return record.levelno >= logging.ERROR
 
-    hook = transformers.logging.set_tqdm_hook(
-        lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True})
-    )
-    for name in loggers:
-        logging.getLogger(name).addFilter(is_error)
-    try:
-        yield
-    finally:
-        transformers.logging.set_tqdm_hook(hook)
+    with _quiet:
+        hook = transformers.logging.set_tqdm_hook(
+            lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True})
+        )
         for name in loggers:
-            logging.getLogger(name).removeFilter(is_error)
+            logging.getLogger(name).addFilter(is_error)
+        try:
+            yield
+        finally:
+            transformers.logging.set_tqdm_hook(hook)
+            for name in loggers:
+                logging.getLogger(name).removeFilter(is_error)
 
 
 @contextmanager

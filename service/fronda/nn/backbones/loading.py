@@ -16,7 +16,9 @@ from fronda.store.manifest import BaseSpec
 
 
 def load_tokenizer(spec: BaseSpec) -> Any:
-    return AutoTokenizer.from_pretrained(fetch_base(spec.base, spec.revision), trust_remote_code=False)
+    return AutoTokenizer.from_pretrained(
+        fetch_base(spec.base, spec.revision), trust_remote_code=False, split_special_tokens=True
+    )
 
 
 def load_config(spec: BaseSpec) -> Any:
