@@ -15,7 +15,8 @@ import torch
 from bench.peers import Missing, program
 from bench.peers.generate import FreeText
 from bench.processes import free_port, wait_for
-from fronda.nn.backbones.loading import add_adapter, load_base
+from fronda.nn.backbones.loading import load_base
+from fronda.nn.backbones.lora import add_adapter
 from fronda.nn.device import Placement
 from fronda.store.folder import Adapter
 from fronda.ud.sentence import Sentence

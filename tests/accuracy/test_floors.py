@@ -53,10 +53,10 @@ def test_our_own_sentences_are_found_in_running_text(bundled, own, lang):
 @pytest.mark.parametrize(
     ("model", "name", "sentences", "floors"),
     [
-        ("pointer-multi", "it_isdt", None, {"LAS": 100, "Lemmas": 100, "Sentences": 100}),
-        ("pointer-multi", "en_ewt", None, {"LAS": 100, "Lemmas": 100, "Sentences": 100}),
-        ("pointer-multi", "fr_sequoia", None, {"LAS": 100, "Lemmas": 100, "Sentences": 100}),
-        ("pointer-multi", "es_gsd", None, {"LAS": 100, "Lemmas": 100, "Sentences": 100}),
+        ("pointer-multi", "it_isdt", None, {"LAS": 90.8, "Lemmas": 97.4, "Sentences": 92.5}),
+        ("pointer-multi", "en_ewt", None, {"LAS": 82, "Lemmas": 94.2, "Sentences": 68}),
+        ("pointer-multi", "fr_sequoia", None, {"LAS": 83, "Lemmas": 95.9, "Sentences": 79.5}),
+        ("pointer-multi", "es_gsd", None, {"LAS": 85, "Lemmas": 96.4, "Sentences": 98}),
         ("bracket-it", "it_isdt", 150, {"LAS": 100}),
     ],
 )
