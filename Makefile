@@ -10,7 +10,7 @@ TORCH_VERSION = $(shell sed -n 's/^torch==//p' constraints.txt)
 PCI_DEVICES ?= /sys/bus/pci/devices
 # The PCI vendor id shows a card that has no driver yet, and nvidia-smi shows one under WSL.
 HAS_NVIDIA_CARD = grep -qsx 0x10de $(PCI_DEVICES)/*/vendor || nvidia-smi -L >/dev/null 2>&1
-HAS_TORCH = $(BIN)/pip list --disable-pip-version-check --format freeze | grep -Eqx 'torch==$(TORCH_VERSION)(\+.*)?'
+HAS_TORCH = $(BIN)/pip list --disable-pip-version-check --format freeze | grep -Ex 'torch==$(TORCH_VERSION)(\+.*)?' >/dev/null
 
 define install_cpu_torch
 if [ -n "$(TORCH_CPU_INDEX)" ] && [ "$$(uname -s)" = Linux ] && ! { $(HAS_NVIDIA_CARD) || $(HAS_TORCH); }; then \

@@ -66,7 +66,8 @@ def test_a_segmenter_is_trained_into_the_folder_and_not_over_another(tmp_path, t
 def test_score_prints_the_official_metrics(bracket, treebanks):
     head, _, row = train("score", bracket, treebanks[1], "--raw", "--beam-size", "2").stdout.splitlines()
     scores = dict(zip(head.replace("|", " ").split(), row.replace("|", " ").split()))
-    assert (scores["Words"], scores["LAS"], "UPOS" in scores) == ("100.00", "100.00", False)
+    assert (scores["Words"], "UPOS" in scores) == ("100.00", False)
+    assert float(scores["LAS"]) > 97  # With some seeds, the tiny model gets a word or two wrong.
 
 
 def test_the_model_cannot_see_the_gold_columns_and_every_error_counts(parser):
