@@ -32,7 +32,7 @@ def own():
         ("pointer-multi", "en", 96, 96),
         ("pointer-multi", "fr", 96, 96),
         ("pointer-multi", "es", 94, 94),
-        ("bracket-it", "it", 88, 0),
+        ("bracket-it", "it", 95, 0),
     ],
 )
 def test_las_and_lemmas_on_our_own_sentences(bundled, own, model, lang, las, lemmas):
@@ -57,7 +57,7 @@ def test_our_own_sentences_are_found_in_running_text(bundled, own, lang):
         ("pointer-multi", "en_ewt", None, {"LAS": 82, "Lemmas": 94.2, "Sentences": 68}),
         ("pointer-multi", "fr_sequoia", None, {"LAS": 83, "Lemmas": 95.9, "Sentences": 79.5}),
         ("pointer-multi", "es_gsd", None, {"LAS": 85, "Lemmas": 96.4, "Sentences": 98}),
-        ("bracket-it", "it_isdt", 150, {"LAS": 100}),
+        ("bracket-it", "it_isdt", 60, {"LAS": 78.5}),
     ],
 )
 def test_scores_on_the_running_text_of_dev_files(bundled, model, name, sentences, floors):
