@@ -41,4 +41,6 @@ def test_from_git_and_from_a_wheel_it_serves_and_parses_and_then_needs_no_networ
     with serving(tmp_path, executable=fronda, **cache | offline) as server:
         assert server.parse("conllu", text="The train leaves.") == first.stdout
         assert server.parse(text="Il treno arriva.", model="bracket-it")["sentences"]
-        assert " INFO serving pointer-multi, bracket-it" in server.log.read_text().splitlines()[0]
+        first, second, *_ = server.log.read_text().splitlines()
+        assert " INFO the models run on " in first
+        assert " INFO serving pointer-multi, bracket-it" in second
