@@ -68,5 +68,5 @@ $(BIN)/python:
 .venv/all.stamp: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into .venv, with the extras"
 	@$(install_cpu_torch)
-	$(PIP) --editable '.[train,ray,dev]'
+	$(PIP) --editable '.[train,ray,spacy,dev]'
 	@touch $@ .venv/serve.stamp

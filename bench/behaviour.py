@@ -19,7 +19,7 @@ def main(treebanks: list[Path], sentences: int = 100) -> None:
             print(treebank.path.name, dict(_detection(parser, treebank)))
         first = Treebank.read(treebanks[0])
         items, lang = [sentence.forms for sentence in first.sentences[:sentences]], first.lang
-        for model in parser.catalog.models:
+        for model in parser.backend.catalog.models:
             together = parser.parse(sentences=items, model=model, lang=lang)
             alone = [parser.parse(sentences=[item], model=model, lang=lang)[0] for item in items]
             changed = [sum(map(tuple.__ne__, a.arcs, b.arcs)) for a, b in zip(together, alone)]
@@ -31,7 +31,8 @@ def _detection(parser: Parser, treebank: Treebank) -> Counter[str]:
     counts = Counter[str]()
     for sentence in treebank.sentences:
         try:
-            _, lang = parser.catalog.choose(Request(text=sentence.text), sentence.text)
+            answer = parser.backend.submit(Request(text=sentence.text), words_only=True).result()
+            lang = answer.documents[0].lang
         except InputError:
             lang = None
         outcome = "right" if lang == treebank.lang else "confused" if lang else "refused"

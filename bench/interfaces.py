@@ -73,11 +73,11 @@ def _in_python(setup: Setup, text: str, count: int, http: Row) -> Iterator[Row]:
     with Parser(BUNDLED_MODELS[0], device=setup.device) as parser:
         parser.parse(setup.text[:20_000])
         gc.freeze()  # as the service does; this process holds much else
-        method, spent = parser.catalog.models[BUNDLED_MODELS[0]].method, list[float]()
+        method, spent = parser.backend.catalog.models[BUNDLED_MODELS[0]].method, list[float]()
         method._encoder.encode = _clocked(method._encoder.encode, spent)
         method._heads.forward = _clocked(method._heads.forward, spent)
         method._heads.relations = _clocked(method._heads.relations, spent)
-        seconds, _ = timed(lambda: parser.submit(Request(text=text)).result().write("conllu"))
+        seconds, _ = timed(lambda: parser.backend.submit(Request(text=text)).result().write("conllu"))
     yield Row(_FILE, "Parser", count / seconds, against=[http])
     yield Row("all but the model, of that time", "Parser", 100 * (1 - sum(spent) / seconds), "%")
 

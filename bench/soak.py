@@ -13,7 +13,7 @@ import typer
 from bench.processes import Server, wait_for
 from bench.service import Connection, resident_mb, service
 from fronda.ud import tree
-from fronda.ud.document import Document
+from fronda.ud.document import Answer
 from fronda.ud.sentence import Sentence
 from fronda_trainer.treebank import Treebank
 
@@ -62,7 +62,7 @@ class Soak:
                 continue
             if status == 200:
                 self.latencies.append(time.monotonic() - began)
-                self.check(items, Document.from_dict(json.loads(answer)).sentences)
+                self.check(items, Answer.from_dict(json.loads(answer)).sentences)
             else:
                 self.counts[f"status {status}"] += 1
                 await asyncio.sleep(int(headers.get("retry-after", 0)))

@@ -8,7 +8,7 @@ from typing import Annotated
 import torch
 import typer
 
-from bench import bracket, interfaces, pointer, report, training, variety
+from bench import bracket, interfaces, pointer, report, segmenter, training, variety
 from bench.large import random_7b
 from bench.measure import Row, Setup
 from fronda.nn.device import Placement
@@ -16,7 +16,10 @@ from fronda.runtime import in_thread
 from fronda.store.folder import Adapter
 from fronda_trainer.treebank import Treebank
 
-PARTS = {part.__name__.partition(".")[2]: part for part in (pointer, bracket, interfaces, variety, training)}
+PARTS = {
+    part.__name__.partition(".")[2]: part
+    for part in (pointer, bracket, segmenter, interfaces, variety, training)
+}
 
 
 def main(

@@ -27,6 +27,12 @@ def measure(setup: Setup) -> Iterator[Row]:
                 for format in ("json", "conllu", "bracket", "svg")
             ),
             ("raw sentences", words(some), {"sentences": [sentence.text for sentence in some]}),
+            ("one long text", 2 * words(everything), _text(everything * 2)),
+            (
+                "the same, each sentence a document",
+                2 * words(everything),
+                {"documents": [s.text for s in everything * 2]},
+            ),
             ("word lists", words(some), _lists(some)),
             ("CoNLL-U", words(some), {"conllu": conllu.write(some)}),
             ("keep_heads", words(some), {"conllu": conllu.write(some), "keep_heads": True}),

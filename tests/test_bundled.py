@@ -9,7 +9,15 @@ from fronda import Parser, Sentence
 from fronda.engine.runner import Listener
 from fronda.errors import InputError
 from fronda.pipeline.request import Request
-from fronda.store.folder import BUNDLED, BUNDLED_MODELS, DRAFT_TABLE, Adapter
+from fronda.store.folder import (
+    BUNDLED,
+    BUNDLED_MODELS,
+    DRAFT_TABLE,
+    MULTI_SEGMENTER,
+    OPEN_SEGMENTER,
+    PIECES,
+    Adapter,
+)
 from fronda.ud.formats import conllu
 from tests.api.test_inputs import GIVEN, WORDS
 from tests.support import treebank
@@ -27,7 +35,7 @@ def known_fault(*case, reason):
 
 
 def answer(parser, **fields):
-    return parser.submit(Request(**fields)).result()
+    return parser.backend.submit(Request(**fields)).result().documents[0]
 
 
 @pytest.mark.parametrize(
@@ -59,6 +67,30 @@ def test_the_first_example_of_the_page_gets_its_trees(bundled, model):
         "[root[nsubj[det[Il]][treno][nmod[case[di]][det[la]][notte]]][parte][advmod[domani]][punct[.]]]",
         "[root[nsubj[Nessuno]][dorme][punct[.]]]",
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "relations"),
+    [
+        ("Parlo della casa.", {}, "root case det obl punct"),
+        known_fault(
+            "Parlo della casa.", {"tokenizer": "model"}, "root case det obl punct", reason="casa is nmod"
+        ),
+        known_fault(
+            "Vorrei dirglielo prima che parta dall’isola.",
+            {"tokenizer": "model"},
+            "aux root iobj obj advmod mark advcl case det obl punct",
+            reason="its tree is wrong",
+        ),
+    ],
+)
+def test_a_sentence_has_its_relations(bundled, text, options, relations):
+    assert [word.deprel for word in bundled.parse(text, **options)[0].words] == relations.split()
+
+
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="it is read as a name")
+def test_a_verb_may_be_a_whole_sentence(bundled):
+    assert bundled.parse("Piove.")[0].words[0].upos == "VERB"
 
 
 @pytest.mark.parametrize(
@@ -124,7 +156,7 @@ def test_a_neighbouring_language_is_refused_by_name(bundled, lang, text):
         bundled.parse(text)
 
 
-def test_a_preface_in_another_language_does_not_decide(bundled):
+def test_a_preface_in_another_language_does_not_decide_a_long_paragraph(bundled):
     preface = "This book is for the use of anyone, at no cost and with almost no restrictions. " * 25
     book = " ".join([*(sentence.text for sentence in treebank.make(100)), *list(WORDS)[:-1], TEXT] * 6)
     assert answer(bundled, text=preface + book).lang == "it"
@@ -148,11 +180,12 @@ def test_the_text_of_every_dev_file_gives_valid_conllu(bundled, name):
 
 
 def test_they_are_small_pinned_and_licensed():
-    assert sum(file.stat().st_size for file in BUNDLED.rglob("*") if file.is_file()) < 45e6
+    assert sum(file.stat().st_size for file in BUNDLED.rglob("*") if file.is_file()) < 60e6
+    assert sum(file.stat().st_size for file in (PIECES, OPEN_SEGMENTER, MULTI_SEGMENTER)) < 20e6
     for adapter in map(Adapter.find, BUNDLED_MODELS):
         assert len(adapter.manifest.revision) == 40
         assert adapter.manifest.license == "CC-BY-NC-SA-4.0"
-        assert set(adapter.manifest.languages) <= adapter.segmenters.keys()
+        assert {adapter.segmenters[lang] for lang in adapter.manifest.languages} == {MULTI_SEGMENTER}
 
 
 @pytest.mark.long
@@ -169,7 +202,7 @@ def test_without_its_draft_table_bracket_it_takes_at_most_1_2_steps_a_word(tmp_p
             steps[model] += sentences
 
     with Parser([bare, "bracket-it"], beam_size=1, dtype="float32", listener=Counting()) as parser:
-        for name in parser.catalog.models:
+        for name in parser.backend.catalog.models:
             batches = (items[i : i + together] for i in range(0, len(items), together))
             trees[name] = [
                 s.arcs for batch in batches for s in parser.parse(sentences=batch, model=name, lang="it")

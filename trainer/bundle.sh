@@ -14,11 +14,6 @@ fit() {
     fronda-train fit "$@" --license CC-BY-NC-SA-4.0 --compile --overwrite
 }
 
-fronda-train segmenter --train "$data"/train/it_* --dev "$data"/dev/it_isdt* "$data"/dev/it_partut* --out $out --overwrite
-fronda-train segmenter --train "$data"/train/es_* --dev "$data"/dev/es_* --out $out --overwrite --epochs 80
-for lang in en fr; do
-  fronda-train segmenter --train "$data"/train/${lang}_* --dev "$data"/dev/${lang}_* --out $out --overwrite
-done
 fit pointer-small --train "$data"/train/it_* "$data"/train/en_* "$data"/train/fr_* "$data"/train/es_* \
   --dev "$data"/dev/* --out $out/pointer-multi --max-minutes 62
 fit bracket-small --train "$data"/train/it_* --dev "$data"/dev/it_* --out "$work/bracket-it" --max-minutes 90

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 import torch
-from safetensors.torch import load_file
 from torch.nn.utils.rnn import pad_sequence
 
 from fronda.methods.pointer.heads import Heads
@@ -16,6 +15,7 @@ from fronda.nn.backbones.libraries import peft
 from fronda.nn.backbones.loading import load_base
 from fronda.nn.backbones.subwords import SubwordTokenizer
 from fronda.nn.device import Placement
+from fronda.nn.int8_weights import load_weights
 from fronda.store.folder import HEADS, Adapter
 from fronda.ud.sentence import Sentence
 from fronda.ud.word import Arc
@@ -30,7 +30,7 @@ class Plain:
         self._model = peft.PeftModel.from_pretrained(load_base(manifest, placement), adapter.path).eval()
         self._tokenizer = SubwordTokenizer(manifest, self._bare.config)
         self._heads = Heads(manifest, self._bare.config.hidden_size)
-        self._heads.load_state_dict(load_file(adapter.path / HEADS))
+        self._heads.load_state_dict(load_weights(adapter.path / HEADS))
         self._heads.to(placement.device, placement.dtype).eval()
         self._treebank = manifest.pointer.treebanks.index(manifest.pointer.follows[lang])
 

@@ -24,6 +24,8 @@ class InputError(FrondaError):
     """An index into `sentences`."""
     word: int | None = None
     """An index into that item's words."""
+    document: int | None = None
+    """An index into `documents`."""
 
     def at(self, **place: str | int | None) -> Self:
         """A copy of the error, with these fields of its place set."""
@@ -33,9 +35,14 @@ class InputError(FrondaError):
 
     def __str__(self) -> str:
         indexes = "".join(f"[{index}]" for index in (self.item, self.word) if index is not None)
-        parts = self.file, self.line and f"line {self.line}", indexes and f"sentences{indexes}"
+        document = self.document is not None and f"documents[{self.document}]"
+        parts = self.file, self.line and f"line {self.line}", indexes and f"sentences{indexes}", document
         place = ", ".join(str(part) for part in parts if part)
         return f"{place}: {self.args[0]}" if place else self.args[0]
+
+
+PLACES = ("item", "word", "document", "line")
+"""The fields of an `InputError` that an HTTP answer has too."""
 
 
 class SentenceTooLong(InputError):

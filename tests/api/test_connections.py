@@ -39,7 +39,7 @@ def address(app, settings):
         yield listener.getsockname()
         server.should_exit = True
         thread.join()
-        app.state.dispatcher.parser.close()
+        app.state.dispatcher.pipeline.close()
 
 
 @pytest.fixture
@@ -153,7 +153,7 @@ def test_a_silent_connection_is_closed_and_an_idle_kept_alive_one_is_not(
 def test_a_slow_body_and_a_long_parse_outlast_the_header_timeout(
     short_header_timeout, client, address, app, monkeypatch
 ):
-    method, freed = app.state.dispatcher.parser.catalog.models["bracket"].method, threading.Event()
+    method, freed = app.state.dispatcher.pipeline.catalog.models["bracket"].method, threading.Event()
     forward = method.forward
     monkeypatch.setattr(method, "forward", lambda jobs: (freed.wait(60), forward(jobs))[1])
     client.request("POST", "/parse", b'{"text": ', KEY | {"Content-Length": "18"})

@@ -17,6 +17,7 @@ WORDS = {
     "Vedi https://example.org/a?b=1.": "Vedi https://example.org/a?b=1 .",
     "Scrivi a io.me@example.org, @tu_lei o (#città_2).": "Scrivi a io.me@example.org , @tu_lei o ( #città_2 ) .",
     "Vedi [www.example.org/a_(b)?c[]=1].": "Vedi [ www.example.org/a_(b)?c[]=1 ] .",
+    "Vedi `https://example.org/a` o **www.example.org**.": "Vedi ` https://example.org/a ` o ** www.example.org ** .",
     "un po' d'acqua": "un po' d' acqua",
     "Ha detto «sì» alla fine dell’anno.": "Ha detto « sì » a la fine di l’ anno .",
     "Voglio dirglielo.": "Voglio dir glie lo .",

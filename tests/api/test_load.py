@@ -33,7 +33,7 @@ def service(app):
 @pytest.fixture
 def before_step(app, monkeypatch):
     def patch(action, model="bracket"):
-        method = app.state.dispatcher.parser.catalog.models[model].method
+        method = app.state.dispatcher.pipeline.catalog.models[model].method
         forward = method.forward
         monkeypatch.setattr(method, "forward", lambda jobs: (action(), forward(jobs))[1])
 
@@ -78,13 +78,13 @@ def test_a_pointers_book_holds_up_nobody_either(service, before_step):
 
 
 def test_a_client_that_leaves_during_segmenting_stops_the_segmenter(service, app, monkeypatch):
-    parser, segments = app.state.dispatcher.parser, []
+    parser, segments = app.state.dispatcher.pipeline, []
     segmenter = parser.catalog.models["pointer"].segmenters["it"]
     segment, submit = segmenter.segment, parser.submit
     has_left, has_ended = threading.Event(), threading.Event()
 
-    def counting(text):
-        for found in segment(text):
+    def counting(*arguments):
+        for found in segment(*arguments):
             segments.append(found)
             has_left.wait(60)
             yield found

@@ -2,6 +2,7 @@ import json
 import subprocess
 
 from fronda.api.app import App
+from fronda.ud.document import Answer
 from tests.support.checks import command
 from tests.support.processes import ROOT
 
@@ -16,7 +17,7 @@ def test_the_committed_spec_is_the_one_that_is_served(server):
 def test_every_example_request_works(server):
     body = json.loads(SPEC.read_bytes())["paths"]["/parse"]["post"]["requestBody"]
     for example in body["content"]["application/json"]["examples"].values():
-        assert server.parse(**example["value"])["sentences"]
+        assert Answer.from_dict(server.parse(**example["value"])).sentences
 
 
 def test_schemathesis_finds_no_server_error_and_no_mismatch(server, tmp_path):

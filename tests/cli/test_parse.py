@@ -12,7 +12,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from fronda.cli.reading import chunks
 from fronda.ud.formats import conllu
 from fronda.ud.sentence import Sentence
 from tests.support import treebank
@@ -30,7 +29,8 @@ def run(server, tmp_path):
             [command("fronda"), "parse", *where, *arguments], input=data, capture_output=True, cwd=tmp_path
         )
         assert result.returncode == status, result.stderr
-        assert result.stderr.count(b"\n") == status
+        assert result.stderr.count(b"\n") == status or result.stderr.startswith(b"sentences by language: ")
+        run.summary = result.stderr.decode()
         return (result.stdout.decode(), result.stderr.decode()) if status else result.stdout.decode()
 
     return run
@@ -49,7 +49,7 @@ def test_files_come_out_in_order_with_unique_ids_here_and_through_a_server(run, 
         next(Sentence.from_conllu(SAMPLE)).verbatim.rows,
         "Odd|A=1|A=2",
     )
-    assert len({sentence.verbatim.comments[0] for sentence in [*sentences, last]}) == len(GOLD) + 1
+    assert len({sentence.verbatim.comments[-2] for sentence in [*sentences, last]}) == len(GOLD) + 1
 
 
 def test_json_is_one_document_with_offsets_into_the_file(run):
@@ -64,7 +64,8 @@ def test_json_is_one_document_with_offsets_into_the_file(run):
     ("kind", "text"), [("text", LINES[:300]), ("lines", LINES[:300]), ("conllu", SAMPLE * 2)]
 )
 def test_a_file_from_windows_gives_the_same(run, kind, text):
-    saved = ("\n" + text + "\n\n").replace("\n", "\r\n").encode("utf-8-sig")
+    text = "\n" + text + "\n\n" if kind == "text" else text  # Its CoNLL-U records the blank lines.
+    saved = (text if kind == "text" else "\n" + text + "\n\n").replace("\n", "\r\n").encode("utf-8-sig")
     assert run("--input", kind, data=saved) == run("--input", kind, data=text.encode())
 
 
@@ -143,7 +144,7 @@ def test_a_sentence_on_a_slow_pipe_is_answered_before_the_next_comes(server, kin
 def test_it_streams_and_is_quiet_under_head(server):
     pipe = f"yes 'La nave apre.' | {command('fronda')} parse --url {server.url} --input lines | head -1"
     result = subprocess.run(pipe, shell=True, capture_output=True, text=True, timeout=120)
-    assert (result.stdout, result.stderr) == ("# sent_id = 1\n", "")
+    assert (result.stdout, result.stderr) == ("# newdoc id = -\n", "")
 
 
 def test_a_terminal_gets_a_progress_bar(server, tmp_path):
@@ -178,16 +179,38 @@ def test_a_busy_server_is_asked_again(run, server):
     assert (statuses, output) == ([429, 429, 200], "[root[nsubj[det[La]][nave]][apre][punct[.]]]\n")
 
 
-@pytest.mark.parametrize(
-    "text",
-    ["Il sig. Rossi dorme tranquillo. " * 2000, "casa " * 20_000, "a\n\n" * 9000, "a" * 99_999],
-    ids=len,
-)
-def test_text_is_cut_between_sentences_if_it_can_be_and_never_inside_a_word(text):
-    parts = [chunk.fields["text"] for chunk in chunks([text[:5000], text[5000:]], "text")]
-    assert "".join(parts) == text
-    assert all(part.endswith(("tranquillo. ", "casa ", "\n\n")) and len(part) < 25_000 for part in parts[:-1])
-    assert len(parts) > 3 or " " not in text
+def test_line_breaks_and_a_file_of_strings_to_keep_whole_are_passed_on(run, tmp_path):
+    (tmp_path / "names.txt").write_bytes("La Spezia \r\n\r\nnave.\r\n".encode("utf-8-sig"))
+    options = ["--line-breaks", "end", "--keep-whole", "names.txt", "--lang", "it"]
+    found = Sentence.from_conllu(run(*options, data=b"La nave. Vede La Spezia e\nla casa."))
+    assert [s.forms for s in found] == [["La", "nave.", "Vede", "La Spezia", "e"], ["la", "casa", "."]]
+
+
+def test_json_lines_go_in_and_come_out_and_a_fault_names_its_line(run):
+    lines = '"La nave apre."\r\n\r\n{"id": "b\\n# x", "text": "La gatta vede.", "lang": "it"}\r\n'
+    first, second = map(
+        json.loads, run("--input", "jsonl", "--format", "jsonl", data=lines.encode("utf-8-sig")).splitlines()
+    )
+    assert (first["id"], second["id"], second["sentences"][0]["text"]) == (None, "b\n# x", "La gatta vede.")
+    for fault, message in (
+        ("{oops", "line 4: each line must be"),
+        ('{"txt": "a"}', "line 4: text: Field required"),
+    ):
+        output, error = run("--input", "jsonl", data=(lines + fault).encode(), status=1)
+        assert (output.count("# newdoc"), "# newdoc id = b # x\n" in output, message in error) == (
+            2,
+            True,
+            True,
+        )
+
+
+def test_a_foreign_preface_is_counted_and_a_foreign_file_is_refused(run):
+    preface = "This book is for the use of anyone, at no cost and with almost no restrictions.\n\n" * 70
+    answer = json.loads(run("--format", "jsonl", data=(preface + LINES).encode()))
+    assert (answer["id"], answer["lang"]) == ("-", "it")
+    assert run.summary == "sentences by language: it 470; 70 foreign (en 70)\n"
+    output, error = run(data=preface.encode(), status=1)
+    assert (output, "seems to be in the language 'en'" in error) == ("", True)
 
 
 def test_help_needs_no_torch():

@@ -6,6 +6,8 @@ import re
 import pytest
 from iso639 import Lang
 
+from fronda.store.folder import MULTI_SEGMENTER, OPEN_SEGMENTER
+from fronda.store.segmenter import SegmenterSpec
 from tests.support.processes import ROOT
 
 MODELS = sorted(card.parent for card in (ROOT / "service/fronda/bundled").glob("*/adapter_config.json"))
@@ -32,3 +34,18 @@ def test_it_credits_the_base_and_every_treebank_in_the_card(model):
 def test_it_names_every_bundled_model():
     assert MODELS
     assert all(model.name in (ROOT / "NOTICE").read_text("utf-8") for model in MODELS)
+
+
+@pytest.mark.parametrize("file", [OPEN_SEGMENTER, MULTI_SEGMENTER], ids=lambda file: file.stem)
+def test_it_credits_every_treebank_of_a_segmenter_and_the_open_one_has_only_open_ones(file):
+    notice = (ROOT / "NOTICE").read_text("utf-8")
+    italian, _, tables = notice.partition("More treebanks")
+    if file == OPEN_SEGMENTER:
+        italian, tables = italian.partition("Treebanks that allow")[2], tables.partition("These forbid")[0]
+    for name in SegmenterSpec.read(file).treebanks:
+        is_italian = name.startswith("it_")
+        assert (
+            f"\nud_italian-{name.split('_')[1]}\n" in italian.lower()
+            if is_italian
+            else f"\n  {name} " in tables
+        )

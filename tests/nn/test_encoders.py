@@ -55,7 +55,7 @@ def assert_vectors_match(encoder, plain):
 
 def test_packed_and_fused_vectors_match_plain_transformers(parser, pointer, xlmr):
     plain = peft.PeftModel.from_pretrained(AutoModel.from_pretrained(xlmr, add_pooling_layer=False), pointer)
-    assert_vectors_match(parser.catalog.models["pointer"].method._encoder, plain)
+    assert_vectors_match(parser.backend.catalog.models["pointer"].method._encoder, plain)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -126,7 +126,7 @@ def test_a_base_may_list_several_end_tokens(pointer):
     )
 )
 def test_windows_give_each_word_its_own_tokens(parser, forms):
-    encoder = parser.catalog.models["pointer"].method._encoder
+    encoder = parser.backend.catalog.models["pointer"].method._encoder
     windows, ends = encoder.tokenize(forms)
     tokens = [token for window in windows for token in window]
     assert max(map(len, windows)) <= 128

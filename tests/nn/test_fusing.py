@@ -83,7 +83,8 @@ def test_plain_layers_are_used_if_torch_has_changed_its_operators(pointer, brack
     monkeypatch.setattr(onednn_linear, "_probe", onednn_linear._probe.__wrapped__)
     with Parser([pointer, bracket], dtype="float32") as unfused:
         found = [
-            unfused.parse("La nave vede la casa.", model=name)[0].arcs for name in unfused.catalog.models
+            unfused.parse("La nave vede la casa.", model=name)[0].arcs
+            for name in unfused.backend.catalog.models
         ]
     assert found == [[(2, "det"), (3, "nsubj"), (0, "root"), (5, "det"), (3, "obj"), (3, "punct")]] * 2
 

@@ -18,13 +18,11 @@ GOLD = treebank.make(6, seed=9)
 
 def arcs_and_parser(parser, model, text):
     (sentence,) = parser.parse(text, model=model, lang="it", beam_size=1)
-    return sentence.arcs, os.getpid(), id(parser), parser.engine.load()[model].waiting
+    return sentence.arcs, os.getpid(), id(parser), parser.backend.engine.load()[model].waiting
 
 
 def test_forked_workers_use_the_models_of_a_busy_parent(parser, model):
-    busy = parser.submit(
-        Request(sentences=[s.forms for s in GOLD] * 30, model=model, beam_size=1), limited=False
-    )
+    busy = parser.backend.submit(Request(sentences=[s.forms for s in GOLD] * 30, model=model, beam_size=1))
     with multiprocessing.get_context("fork").Pool(2) as pool:
         found = pool.map_async(partial(arcs_and_parser, parser, model), [s.text for s in GOLD], 1).get(120)
     arcs, processes, parsers, waiting = zip(*found)

@@ -33,7 +33,9 @@ def assert_contains(found, stored):
 def test_a_released_folder_gives_the_answers_that_it_gave(name):
     with Parser(FOLDERS / name, dtype="float32", device="cpu") as parser:
         for case in json.loads((FOLDERS / f"{name}.json").read_bytes()):
-            assert_contains(parser.submit(Request(**case["request"])).result().as_dict(), case["answer"])
+            assert_contains(
+                parser.backend.submit(Request(**case["request"])).result().as_dict(), case["answer"]
+            )
 
 
 def test_training_goes_on_from_a_released_folder_and_keeps_its_segmenter(treebanks, tmp_path):

@@ -68,5 +68,10 @@ def recipe_file(folder, name, **training):
 def train(recipe, base, treebanks, out, start=None, placement=FLOAT32, **training):
     recipe = Recipe.load(recipe).on(base and str(base), start)
     recipe.training = recipe.training.model_copy(update={"dev_sentences": 20, "weights": {}} | training)
-    fit(Run(recipe, *([Treebank.read(path)] for path in treebanks), start), Output(out, False), placement)
+    files = (paths if isinstance(paths, list) else [paths] for paths in treebanks)
+    fit(
+        Run(recipe, *(list(map(Treebank.read, paths)) for paths in files), start),
+        Output(out, False),
+        placement,
+    )
     return out

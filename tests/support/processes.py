@@ -38,4 +38,4 @@ def serving_here(app):
         finally:
             server.should_exit = True
             thread.join()
-            app.state.dispatcher.parser.close()
+            app.state.dispatcher.pipeline.close()

@@ -4,7 +4,6 @@ from dataclasses import replace
 import pytest
 
 from fronda.errors import InputError
-from fronda.segment.udpipe.segmenter import UDPipeSegmenter
 from fronda_trainer import score
 from fronda_trainer.output import Output
 from fronda_trainer.treebank import Treebank
@@ -40,27 +39,6 @@ def test_that_happens_before_any_model_is_looked_for(tmp_path, treebanks):
     result = train("fit", "bracket-small", "--base", "/nowhere", *files)
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert result.stderr.startswith(f"error: {bad}, line 1:")
-
-
-def test_a_segmenter_is_trained_into_the_folder_and_not_over_another(tmp_path, treebanks):
-    arguments = [
-        "segmenter",
-        "--train",
-        treebanks[0],
-        "--dev",
-        treebanks[1],
-        "--out",
-        tmp_path,
-        "--epochs",
-        "1",
-    ]
-    assert train(*arguments).returncode == 0
-    found = list(
-        UDPipeSegmenter(tmp_path / "segmenters/it.udpipe").segment("La casa della nave vede. La gatta apre.")
-    )
-    assert [len(spans) for spans, _ in found] == [6, 4]
-    assert list(found[0][0][2][2]) == ["di", "la"]
-    assert "--overwrite" in train(*arguments).stderr
 
 
 def test_score_prints_the_official_metrics(bracket, treebanks):

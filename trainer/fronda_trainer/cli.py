@@ -10,7 +10,7 @@ from fronda.cli.commands import Base, Commands, Device, Dtype
 from fronda.errors import InputError, reading
 from fronda.runtime import limit_kernel_caches
 from fronda.settings import MAX_TREES, TokenizerName
-from fronda_trainer.treebank import Treebank
+from fronda_trainer.treebank import Treebank, read_texts
 
 app = Commands(help="Train and score Fronda's adapters and segmenters.")
 
@@ -19,6 +19,8 @@ Dev = Annotated[list[Path], typer.Option(metavar="FILE...", help="Held-out treeb
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The adapter folder to write.")]
 Lang = Annotated[str | None, typer.Option(help="The files' language. By default, the start of each name.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is finished in --out.")]
+MaxMinutes = Annotated[float | None, typer.Option(min=0.001, help="Fit the schedule into this time.")]
+Compile = Annotated[bool, typer.Option("--compile", help="Use torch.compile; it repays on long runs.")]
 
 
 class _ManyFiles(TyperCommand):
@@ -28,7 +30,7 @@ class _ManyFiles(TyperCommand):
         spread, option = list[str](), None
         for arg in args:
             if arg.startswith("-"):
-                option = arg if arg in ("--train", "--dev") else None
+                option = arg if arg in ("--train", "--dev", "--text") else None
             elif option and spread[-1] != option:
                 spread.append(option)
             spread.append(arg)
@@ -46,15 +48,11 @@ def fit(
         str | None,
         typer.Option("--from", metavar="ADAPTER", help="Go on from this adapter, and keep its licence."),
     ] = None,
-    max_minutes: Annotated[
-        float | None, typer.Option(min=0.001, help="Fit the schedule into this time.")
-    ] = None,
+    max_minutes: MaxMinutes = None,
     lang: Lang = None,
     license: Annotated[str | None, typer.Option(help="The adapter's licence, such as CC-BY-SA-4.0.")] = None,
     overwrite: Overwrite = False,
-    compile: Annotated[
-        bool, typer.Option("--compile", help="Use torch.compile; it repays on long runs.")
-    ] = False,
+    compile: Compile = False,
     device: Device = None,
     dtype: Dtype = None,
 ) -> None:
@@ -84,17 +82,53 @@ def segmenter(
     dev: Dev,
     out: Out,
     lang: Lang = None,
-    epochs: Annotated[int, typer.Option(min=1, help="Each takes some seconds, and is scored on --dev.")] = 30,
+    text: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE...", help="Raw text in their languages, with blank lines between paragraphs."
+        ),
+    ] = None,
+    start: Annotated[
+        Path | None,
+        typer.Option(
+            "--from", metavar="FILE", help="The segmenter to go on from.  [default: the bundled open one]"
+        ),
+    ] = None,
+    from_scratch: Annotated[bool, typer.Option("--from-scratch", help="Begin with random weights.")] = False,
+    recipe: Annotated[Path | None, typer.Option(metavar="FILE", help="Other settings, in TOML.")] = None,
+    epochs: Annotated[
+        int | None, typer.Option(min=1, help="[default: 30, unless --max-minutes is given]")
+    ] = None,
+    max_minutes: MaxMinutes = None,
     overwrite: Overwrite = False,
+    compile: Compile = False,
 ) -> None:
-    """Train one language's segmenter into an adapter folder."""
-    from fronda_trainer.segmenter import train_segmenter
+    """Train a segmenter for the files' languages into an adapter folder."""
+    from fronda.store.folder import OPEN_SEGMENTER, own_segmenters
+    from fronda_trainer.recipe import read_toml
+    from fronda_trainer.segmenter.recipe import SegmenterRecipe
 
+    if start and from_scratch:
+        raise InputError("give --from or --from-scratch, not both")
+    settings = read_toml(SegmenterRecipe, recipe) if recipe else SegmenterRecipe.model_validate({})
     learned, held_out = ([Treebank.read(path, lang) for path in paths] for paths in (train, dev))
-    languages = sorted({treebank.lang for treebank in learned + held_out})
-    if len(languages) > 1:
-        raise InputError(f"a segmenter has one language, and these files have {', '.join(languages)}")
-    print("wrote", train_segmenter(learned, held_out, languages[0], out, epochs, overwrite))
+    texts = read_texts(text or [], lang)
+    languages = {treebank.lang for treebank in learned if settings.weight(treebank.name)}
+    if lacking := sorted({*texts, *(treebank.lang for treebank in held_out)} - languages):
+        raise InputError(f"--train has no treebank for {', '.join(lacking)}, which --dev or --text has")
+    if not overwrite and (taken := sorted(languages & own_segmenters(out).keys())):
+        raise InputError(
+            f"{out} has a segmenter for {', '.join(taken)} already; give --overwrite or another --out"
+        )
+
+    from fronda_trainer.segmenter.fit import dev_scores, fit_segmenter
+
+    parent = None if from_scratch else start or OPEN_SEGMENTER
+    file = fit_segmenter(
+        settings, learned, texts, out, parent, epochs or (None if max_minutes else 30), max_minutes, compile
+    )
+    print(f"wrote {file}", flush=True)
+    print(dev_scores(file, held_out))
 
 
 @app.command()

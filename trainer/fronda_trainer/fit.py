@@ -1,5 +1,6 @@
 """`fronda-train fit`: QLoRA, from treebanks to an adapter folder."""
 
+import gc
 import random
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -97,7 +98,8 @@ def _train(
         return [example for example in examples if example.length <= training.max_tokens]
 
     groups = [
-        (training.weight(t.name), fitting(objective.encode(s, t) for s in t.sentences)) for t in run.train
+        (training.weight(t.name, t.words), fitting(objective.encode(s, t) for s in t.sentences))
+        for t in run.train
     ]
     held_out = [(sentence, treebank) for treebank in run.dev for sentence in treebank.sentences]
     watched = random.Random(0).sample(held_out, min(len(held_out), _DEV_LOSS_SENTENCES))
@@ -113,6 +115,7 @@ def _train(
     if not batches or not dev:
         raise InputError(f"every {'dev' if batches else 'training'} sentence is too long; raise max_tokens")
 
+    gc.freeze()  # The examples are millions of objects, which each collection would visit.
     objective.attach(model.get_base_model(), [*dev, *(example for _, group in groups for example in group)])
     loop = TrainingLoop(model, objective, training, placement, processes)
     spent = loop.train(batches, epoch([(1, dev)], objective, training, rng), run.max_minutes, work)

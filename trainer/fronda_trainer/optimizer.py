@@ -46,12 +46,13 @@ def _orthogonalize(matrix: torch.Tensor) -> torch.Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return _orthogonalize(matrix.T).T
     matrix = matrix / matrix.norm().clamp(min=1e-7)
+    # The iteration multiplies by polynomials of the small Gram matrix, so the wide one is needed only twice.
+    gram = (matrix @ matrix.T).double()
+    product = identity = torch.eye(len(gram), dtype=gram.dtype, device=gram.device)
     for _ in range(5):
-        gram = matrix @ matrix.T
-        matrix = torch.addmm(
-            matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445
-        )
-    return matrix
+        factor = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315).add_(identity, alpha=3.4445)
+        product, gram = factor @ product, factor @ gram @ factor
+    return product.to(matrix.dtype) @ matrix
 
 
 class _Together(torch.optim.Optimizer):

@@ -3,7 +3,7 @@
 import json
 import tomllib
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -21,6 +21,8 @@ from fronda.store.folder import PEFT_CONFIG, Adapter
 from fronda.store.manifest import BaseSpec
 
 BUILT_IN = Path(__file__).parent / "recipes"
+_USUAL_WORDS = 50_000  # A treebank of this size keeps its weight, whatever the sampling exponent.
+_Model = TypeVar("_Model", bound=BaseModel)
 
 
 class _Section(BaseModel):
@@ -67,11 +69,26 @@ class Training(_Section):
     checkpoint_minutes: PositiveFloat = 10
     dev_sentences: PositiveInt = 200
     seed: int = Field(0, ge=0)
+    sampling_exponent: float = Field(1.0, ge=0, le=1)
     weights: dict[str, NonNegativeFloat] = {}
 
-    def weight(self, treebank: str) -> float:
+    def weight(self, treebank: str, words: int) -> float:
         """How many times an epoch goes through a treebank."""
-        return next((weight for name, weight in self.weights.items() if treebank.startswith(name)), 1.0)
+        return weight_of(treebank, self.weights) * (words / _USUAL_WORDS) ** (self.sampling_exponent - 1)
+
+
+def read_toml(model: type[_Model], path: Path) -> _Model:
+    try:
+        return model.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except ValidationError as error:
+        raise InputError(f"{path}: {first_problem(error)}") from None
+    except ValueError as error:
+        raise InputError(f"{path}: not TOML in UTF-8: {error}") from None
+
+
+def weight_of(treebank: str, weights: dict[str, float]) -> float:
+    """The first weight whose key begins the treebank's name."""
+    return next((weight for name, weight in weights.items() if treebank.startswith(name)), 1.0)
 
 
 class Recipe(BaseSpec, _Section):
@@ -96,12 +113,7 @@ class Recipe(BaseSpec, _Section):
         path = built_in.get(source, Path(source))
         if not path.is_file():
             raise InputError(f"the recipe {source} is neither a file nor one of {', '.join(built_in)}")
-        try:
-            return cls.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-        except ValidationError as error:
-            raise InputError(f"{path}: {first_problem(error)}") from None
-        except ValueError as error:
-            raise InputError(f"{path}: not TOML in UTF-8: {error}") from None
+        return read_toml(cls, path)
 
     def on(self, base: str | None, start: Adapter | None) -> "Recipe":
         """The recipe with another base, or with all that a parent adapter has settled."""

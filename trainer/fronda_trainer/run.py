@@ -39,14 +39,12 @@ class Run:
         return self.license or "unknown"
 
     def manifest(self, labels: Iterable[str], **fields: Any) -> Manifest:
-        """The labels and languages of a parent adapter stay, and stay first."""
+        """A parent's labels stay, and stay first. Its languages do not, since training spoils those that it lacks."""
         known = self.start.manifest if self.start else None
         return Manifest(
             **self.recipe.model_dump(include=set(BaseSpec.model_fields)),
             labels=list(dict.fromkeys([*(known.labels if known else ()), *sorted({"root", "dep", *labels})])),
-            languages=list(
-                dict.fromkeys([*(known.languages if known else ()), *(t.lang for t in self.train)])
-            ),
+            languages=list(dict.fromkeys(treebank.lang for treebank in self.train)),
             license=self.final_license(),
             **fields,
         )

@@ -2,19 +2,20 @@
 
 import json
 import random
-import shutil
 from pathlib import Path
 from typing import Any
 
 from fronda.nn.backbones.libraries import peft
 from fronda.nn.device import Placement
 from fronda.pipeline.parser import Parser
-from fronda.store.folder import MANIFEST, PEFT_CONFIG, SEGMENTERS, WEIGHTS
+from fronda.pipeline.pipeline import Pipeline
+from fronda.store.folder import MANIFEST, PEFT_CONFIG, WEIGHTS
 from fronda.store.manifest import Manifest
 from fronda_trainer import score
 from fronda_trainer.card import write_card
 from fronda_trainer.objective import Objective
 from fronda_trainer.run import Run
+from fronda_trainer.segmenter.saving import inherit_segmenters
 from fronda_trainer.weights import save_weights
 
 # The fields that say what the weights mean. The rest are defaults, which an older peft would not know.
@@ -38,11 +39,8 @@ def write_adapter(model: Any, objective: Objective, run: Run, folder: Path) -> N
     (folder / PEFT_CONFIG).write_text(json.dumps(config, indent=2, default=sorted) + "\n")
     _write_manifest(objective.manifest, folder)
     objective.write(folder)
-    for file in (run.start.path / SEGMENTERS).glob("*.udpipe") if run.start else ():
-        if not (folder / SEGMENTERS / file.name).exists():
-            (folder / SEGMENTERS).mkdir(exist_ok=True)
-            for part in file.parent.glob(f"{file.stem}.*"):
-                shutil.copyfile(part, folder / SEGMENTERS / part.name)
+    if run.start:
+        inherit_segmenters(run.start.path, folder)
 
 
 def finish(objective: Objective, run: Run, folder: Path, placement: Placement, history: str) -> str:
@@ -51,7 +49,8 @@ def finish(objective: Objective, run: Run, folder: Path, placement: Placement, h
     share = -(-run.recipe.training.dev_sentences // len(run.dev))
     rows, gold, parsed = {}, [], []
     with Parser(folder, base="", beam_size=1, placement=placement) as parser:
-        limit = parser.catalog.models[folder.name].method.max_words
+        assert isinstance(parser.backend, Pipeline)
+        limit = parser.backend.catalog.models[folder.name].method.max_words
         for treebank in run.dev:
             fitting = [sentence for sentence in treebank.sentences if len(sentence.words) <= limit]
             if sample := rng.sample(fitting, min(share, len(fitting))):

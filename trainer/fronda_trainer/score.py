@@ -9,9 +9,11 @@ from udtools import udeval
 
 from fronda.errors import InputError
 from fronda.pipeline.parser import Parser
+from fronda.segment.protocol import Segmenter, sentence_spans
 from fronda.ud.formats import conllu
 from fronda.ud.sentence import Sentence
 from fronda.ud.word import Word
+from fronda_trainer.treebank import running_text
 
 Given = Literal["words", "sentences", "text"]
 """What the parser is given: the gold words, each sentence's raw text, or all of it as running text."""
@@ -23,7 +25,7 @@ _TAGGING = ("UPOS", "UFeats", "Lemmas", "MLAS", "BLEX")
 
 def parse(parser: Parser, gold: Sequence[Sentence], given: Given, **options: Any) -> list[Sentence]:
     if given == "text":
-        return parser.parse(" ".join(sentence.text for sentence in gold), **options)
+        return parser.parse(running_text(gold), **options)
     if given == "sentences":
         return parser.parse(sentences=[sentence.text for sentence in gold], **options)
     return parser.parse(conllu=conllu.write(map(_blank, gold)), **options)
@@ -37,6 +39,14 @@ def score(gold: Sequence[Sentence], parsed: Sequence[Sentence], given: Given) ->
     return {name: scores[name] for name in names} | (
         {"ECE": _calibration_error(gold, parsed)} if is_calibrated else {}
     )
+
+
+def segmenting(gold: Sequence[Sentence], segmenter: Segmenter) -> dict[str, float]:
+    """The metrics of a segmenter alone, on running text. The scorer wants trees, so each sentence gets a flat one."""
+    text = running_text(gold)
+    found = [Sentence.from_spans(text, spans) for spans in sentence_spans(segmenter.segment(text))]
+    scores = compare(gold, [s.with_arcs([(0, "root"), *[(1, "dep")] * (len(s.words) - 1)]) for s in found])
+    return {name: scores[name] for name in _SEGMENTING}
 
 
 def _calibration_error(gold: Sequence[Sentence], parsed: Sequence[Sentence]) -> float:

@@ -51,15 +51,15 @@ class App(FastAPI):
 
 def create_app(settings: Settings) -> App:
     """Load the models, and serve them."""
-    from fronda.pipeline.parser import Parser
+    from fronda.pipeline.pipeline import Pipeline
 
     app = App()
     app.state.metrics, app.state.in_flight = Metrics(), InFlightRequests()
-    parser = Parser(listener=app.state.metrics, **dict(settings))
-    app.state.dispatcher = Dispatcher(parser)
-    app.state.metrics.watch(parser.engine)
+    pipeline = Pipeline(settings, listener=app.state.metrics)
+    app.state.dispatcher = Dispatcher(pipeline)
+    app.state.metrics.watch(pipeline.engine)
     # From the innermost to the outermost. CORS is outside the two that answer errors, and needs no key.
-    app.add_middleware(Admission, parser.settings, app.state.in_flight)
+    app.add_middleware(Admission, settings, app.state.in_flight)
     app.add_middleware(AccessLog, app.state.metrics, {*app.openapi()["paths"], "/", "/view", *docs.PATHS})
     if settings.allowed_origins:
         app.add_middleware(

@@ -21,7 +21,7 @@ class Replica:
 
     def check_health(self) -> None:
         """Ray replaces a replica whose engine is dead or stuck."""
-        if fault := self._fronda.state.dispatcher.parser.engine.fault:
+        if fault := self._fronda.state.dispatcher.pipeline.engine.fault:
             raise RuntimeError(fault)
 
 

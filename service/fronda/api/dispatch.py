@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import fastapi
 from starlette.requests import ClientDisconnect
 
-from fronda.ud.document import Document
+from fronda.ud.document import Answer
 
 if TYPE_CHECKING:
-    from fronda.pipeline.parser import Parser, Submission
+    from fronda.pipeline.pipeline import Pipeline, Submission
 
 T = TypeVar("T")
 
@@ -25,8 +25,8 @@ _SIZES = (8 << 10, 256 << 10)
 class Dispatcher:
     """The thread pools that hand HTTP requests to the parser and serialize its answers."""
 
-    def __init__(self, parser: "Parser") -> None:
-        self.parser = parser
+    def __init__(self, pipeline: "Pipeline") -> None:
+        self.pipeline = pipeline
         self._threads = [ThreadPoolExecutor(2, "fronda-dispatcher") for _ in range(len(_SIZES) + 1)]
 
     async def answer(
@@ -34,7 +34,7 @@ class Dispatcher:
         http: fastapi.Request,
         size: int,
         submit: Callable[[threading.Event], "Submission"],
-        write: Callable[[Document], T],
+        write: Callable[[Answer], T],
     ) -> T:
         """Submit a request, wait for its trees and return what `write` makes of them.
 
@@ -49,12 +49,13 @@ class Dispatcher:
         try:
             submission = await _while_connected(disconnect, intake)
             queued = time.perf_counter()
-            state |= {"model": submission.model, "intake_ms": round(1000 * (queued - began))}
-            await _while_connected(disconnect, submission.future)
-            document = submission.result()
+            state |= {"model": ",".join(submission.futures), "intake_ms": round(1000 * (queued - began))}
+            for future in submission.futures.values():
+                await _while_connected(disconnect, future)
+            answer = submission.result()
             state["parse_ms"] = round(1000 * (time.perf_counter() - queued))
-            state["words"] = sum(len(sentence.words) for sentence in document.sentences)
-            return await _while_connected(disconnect, threads.submit(write, document))
+            state["words"] = sum(len(sentence.words) for sentence in answer.sentences)
+            return await _while_connected(disconnect, threads.submit(write, answer))
         finally:
             cancelled.set()
             disconnect.cancel()
@@ -75,7 +76,7 @@ async def _while_connected(disconnect: asyncio.Future[Any], work: Future[T]) -> 
 def _cancel_submission(intake: "Future[Submission]") -> None:
     """Stop a request that nobody waits for, even if it reached the queue only after its client left."""
     if not intake.cancelled() and not intake.exception():
-        intake.result().future.cancel()
+        intake.result().cancel()
 
 
 async def _dispatcher(http: fastapi.Request) -> Dispatcher:

@@ -4,10 +4,14 @@ import json
 from collections import defaultdict
 from typing import Any
 
-from fronda.ud.document import MEDIA_TYPES, Document
+from fronda.ud.document import MEDIA_TYPES, Answer, Document
 from fronda.ud.sentence import Sentence
 
-_ROWS = "1\tPiove\t_\t_\t_\t_\t_\t_\t_\tSpaceAfter=No\n2\t.\t_\t_\t_\t_\t_\t_\t_\t_\n"
+_ROWS = (
+    "1\tNessuno\t_\t_\t_\t_\t_\t_\t_\t_\n"
+    "2\tdorme\t_\t_\t_\t_\t_\t_\t_\tSpaceAfter=No\n"
+    "3\t.\t_\t_\t_\t_\t_\t_\t_\t_\n"
+)
 
 REQUESTS = {
     "text": {
@@ -23,20 +27,25 @@ REQUESTS = {
         },
     },
     "conllu": {"summary": "CoNLL-U", "value": {"conllu": _ROWS, "lang": "it"}},
+    "documents": {
+        "summary": "Documents, each in its own language",
+        "value": {"documents": [{"id": "a", "text": "Il treno parte domani."}, "The train leaves tomorrow."]},
+    },
     "end-to-end": {
         "summary": "A bracket model finds the words itself",
-        "value": {"sentences": ["Parlo della casa."], "tokenizer": "model", "beam_size": 4},
+        "value": {"sentences": ["Il gatto dorme sul divano."], "tokenizer": "model", "beam_size": 4},
     },
 }
 
 
 def answers() -> dict[str, Any]:
-    spans = [(0, 5, ()), (6, 11, ("di", "la")), (12, 16, ()), (16, 17, ())]
-    arcs = [(0, "root"), (4, "case"), (4, "det"), (1, "obl"), (1, "punct")]
-    sentence = Sentence.from_spans("Parlo della casa.", spans).with_arcs(arcs, score=-0.04)
+    spans = [(0, 2, ()), (3, 8, ()), (9, 14, ()), (15, 18, ("su", "il")), (19, 25, ()), (25, 26, ())]
+    arcs = [(2, "det"), (3, "nsubj"), (0, "root"), (6, "case"), (6, "det"), (3, "obl"), (3, "punct")]
+    sentence = Sentence.from_spans("Il gatto dorme sul divano.", spans).with_arcs(arcs, score=-0.04)
+    sentence.lang, sentence.paragraph, sentence.begins_paragraph = "it", 0, True
     content: dict[str, Any] = defaultdict(lambda: {"examples": {}})
     for format, media_type in MEDIA_TYPES.items():
-        text = Document("bracket-it", "it", [sentence]).write(format).decode()
+        text = Answer([Document("bracket-it", "it", [sentence])]).write(format).decode()
         entry = content[media_type.partition(";")[0]]
         entry["examples"][format] = {"value": json.loads(text) if format == "json" else text}
         if format != "json":

@@ -1,6 +1,6 @@
 """Fronda's own endpoints."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import fastapi
 from fastapi import APIRouter, Query, Response
@@ -19,18 +19,24 @@ from fronda.ud.formats import json
 router = APIRouter()
 
 
+def _request_schema() -> dict[str, Any]:
+    """With the schema of a document in its place, since a reference would have to name a component."""
+    schema = Request.model_json_schema()
+    kinds = schema["properties"]["documents"]["anyOf"][0]["items"]["oneOf"]
+    kinds[-1] = schema.pop("$defs")["DocumentItem"]
+    return schema
+
+
 @router.post(
     "/parse",
     dependencies=[only_parameters("format", body_fields=Request.model_fields)],
-    response_model=json.Document,
+    response_model=json.Document | json.Documents,
     responses={200: {"description": "The trees.", "content": examples.answers()}}
     | documented(401, 408, 413, 422, 429, 500, 503),
     openapi_extra={
         "requestBody": {
             "required": True,
-            "content": {
-                "application/json": {"schema": Request.model_json_schema(), "examples": examples.REQUESTS}
-            },
+            "content": {"application/json": {"schema": _request_schema(), "examples": examples.REQUESTS}},
         }
     },
 )
@@ -39,13 +45,13 @@ async def parse(
     dispatcher: Dispatch,
     format: Annotated[Format, Query(description="`bracket` has one tree a line.")] = "json",
 ) -> Response:
-    """Parse text, sentences or CoNLL-U. Every sentence comes back as a tree over exactly its words."""
+    """Parse text, sentences, CoNLL-U or documents. Every sentence comes back as a tree over exactly its words."""
     body = await http.body()  # Read here as JSON whatever its content type says, and not on the event loop.
     content = await dispatcher.answer(
         http,
         len(body),
-        lambda cancelled: dispatcher.parser.submit(Request.read(body), cancelled=cancelled),
-        lambda document: document.write(format),
+        lambda cancelled: dispatcher.pipeline.submit(Request.read(body), limited=True, cancelled=cancelled),
+        lambda answer: answer.write(format),
     )
     return Response(content, media_type=MEDIA_TYPES[format])
 
@@ -58,11 +64,11 @@ async def models(dispatcher: Dispatch) -> schemas.Models:
             name=model.name,
             max_words=model.method.max_words,
             max_request_words=model.max_request_words,
-            device=str(dispatcher.parser.placement.device),
-            dtype=dispatcher.parser.placement.dtype_name,
+            device=str(dispatcher.pipeline.placement.device),
+            dtype=dispatcher.pipeline.placement.dtype_name,
             **model.manifest.model_dump(include={"method", "base", "languages", "license"}),
         )
-        for model in dispatcher.parser.catalog.models.values()
+        for model in dispatcher.pipeline.catalog.models.values()
     ]
     return schemas.Models(default=listed[0].name, models=listed)
 
@@ -70,7 +76,7 @@ async def models(dispatcher: Dispatch) -> schemas.Models:
 @router.get("/health", responses=documented(503), openapi_extra={"security": []})
 async def health(dispatcher: Dispatch) -> schemas.Health:
     """Whether requests can be served. It needs no API key."""
-    if fault := dispatcher.parser.engine.fault:
+    if fault := dispatcher.pipeline.engine.fault:
         raise Unavailable(fault)
     return schemas.Health()
 

@@ -8,11 +8,12 @@ from fronda.store.manifest import MethodName
 
 
 class Problem(BaseModel):
-    """The body of an error. `item`, `word` and `line` are there only where they apply."""
+    """The body of an error. The fields after `detail` are there only where they apply."""
 
     detail: str = Field(description="The cause, with its place and any limit that was passed.")
     item: int | None = Field(None, description="The index into `sentences`.")
     word: int | None = Field(None, description="The index into that item's words.")
+    document: int | None = Field(None, description="The index into `documents`.")
     line: int | None = Field(None, description="The line of `conllu`, counted from 1.")
 
 

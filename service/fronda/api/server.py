@@ -44,7 +44,7 @@ class Server(uvicorn.Server):
         """It listens while it drains, so that new requests and `/health` get a 503 and not a reset."""
         logger.info("draining for up to %g s", self._settings.drain_seconds)
         await self._app.state.in_flight.drain(self._settings.drain_seconds, lambda: self.force_exit)
-        self._app.state.dispatcher.parser.engine.stop(SHUTTING_DOWN)
+        self._app.state.dispatcher.pipeline.engine.stop(SHUTTING_DOWN)
         await super().shutdown(sockets)
 
 
@@ -54,7 +54,7 @@ def serve(settings: Settings) -> None:
         app = start(settings)
         listener.listen()
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
-        models = ", ".join(app.state.dispatcher.parser.catalog.models)
+        models = ", ".join(app.state.dispatcher.pipeline.catalog.models)
         logger.info("serving %s on http://%s:%d", models, host, listener.getsockname()[1])
         Server(app, settings).run([listener])
 
@@ -70,7 +70,7 @@ def start(settings: Settings) -> App:
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # It quotes malformed requests.
     with starting():
         app = create_app(settings)
-    placement = app.state.dispatcher.parser.placement
+    placement = app.state.dispatcher.pipeline.placement
     logger.info("the models run on %s in %s", placement.device, placement.dtype_name)
     return app
 

@@ -1,6 +1,6 @@
 """The `fronda` command. Heavy imports wait inside the commands, so that `--help` is quick."""
 
-from functools import partial
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,10 +8,11 @@ import typer
 from typer import Option
 
 from fronda.cli.commands import Base, Commands, Device, Dtype
+from fronda.cli.writing import OutputFormat
 from fronda.errors import InputError
 from fronda.runtime import starting
-from fronda.settings import MAX_TREES, TokenizerName
-from fronda.ud.document import Format
+from fronda.settings import MAX_TREES, Settings, TokenizerName
+from fronda.text.lines import LineBreaks
 
 app = Commands(help="Universal Dependencies trees from text. Each setting is also a FRONDA_* variable.")
 
@@ -55,7 +56,6 @@ def serve(
 ) -> None:
     """Run the HTTP service. Set FRONDA_API_KEY to make it ask for a key."""
     from fronda.api.server import serve
-    from fronda.settings import Settings
 
     serve(Settings.read(**context.params | {"model": ",".join(model) if model else None}))
 
@@ -69,25 +69,37 @@ def parse(
         ),
     ] = None,
     input: Annotated[
-        Literal["text", "lines", "conllu"] | None,
-        Option(help="Running text, a sentence a line, or CoNLL-U.  [default: conllu if it is, or else text]"),
+        Literal["text", "lines", "conllu", "jsonl"] | None,
+        Option(
+            help="Running text, a sentence a line, CoNLL-U, or a JSON document a line.  [default: by the file]"
+        ),
     ] = None,
-    format: Format = "conllu",
+    format: OutputFormat = "conllu",
     model: Annotated[str | None, Option(help=f"{_MODEL} With --url, a model that is loaded there.")] = None,
     base: Base = None,
-    lang: Annotated[str | None, Option(help="An ISO 639-1 code.  [default: detected for each file]")] = None,
+    lang: Annotated[
+        str | None, Option(help="An ISO 639-1 code.  [default: detected for each paragraph or line]")
+    ] = None,
     url: Annotated[str | None, Option(envvar="FRONDA_URL", help="Use the service that runs there.")] = None,
     beam_size: BeamSize = None,
     n_best: Annotated[int, Option(help="Trees for each sentence, in the json format.")] = 1,
     tokenizer: Annotated[TokenizerName, Option(help="Who finds the words.")] = "segmenter",
     keep_heads: Annotated[bool, Option("--keep-heads", help="Keep the heads that the CoNLL-U has.")] = False,
+    line_breaks: Annotated[
+        LineBreaks,
+        Option(help="What a single line break is in running text. With auto, the segmenter decides."),
+    ] = "auto",
+    keep_whole: Annotated[
+        Path | None, Option(exists=True, dir_okay=False, help="Strings that are one token, one on each line.")
+    ] = None,
     device: Device = None,
     dtype: Dtype = None,
 ) -> None:
     """Parse files to standard output, in order, however long they are."""
     from fronda.cli import corpus
+    from fronda.cli.reading import read_keep_whole
 
-    if n_best > 1 and format != "json":
+    if n_best > 1 and format not in ("json", "jsonl"):
         raise InputError(
             f"the format {format} holds one tree for each sentence; use --n-best with --format json"
         )
@@ -103,20 +115,18 @@ def parse(
         "n_best": n_best,
         "tokenizer": tokenizer,
         "keep_heads": keep_heads,
+        "line_breaks": line_breaks,
+        "keep_whole": read_keep_whole(keep_whole) if keep_whole else [],
     }
-    if url:
-        from fronda.cli.remote import Remote
+    with nullcontext() if url else starting():
+        from fronda.pipeline.parser import Parser
 
-        with Remote(url) as remote:
-            corpus.parse(files or [Path("-")], input, format, options | {"model": model}, remote.submit)
-    else:
-        with starting():
+        if not url and not (model := ",".join(Settings.read(model=model).model)):
             from fronda.pipeline.catalog import first_bundled
-            from fronda.pipeline.parser import Parser
-            from fronda.settings import Settings
 
-            # Loading the other one too would only slow the start.
-            only = first_bundled(must_tokenize=tokenizer == "model")
-            parser = Parser(Settings.read(model=model).model or only, base=base, device=device, dtype=dtype)
-        with parser:
-            corpus.parse(files or [Path("-")], input, format, options, partial(parser.submit, limited=False))
+            model = first_bundled(
+                must_tokenize=tokenizer == "model"
+            )  # Loading the others would slow the start.
+        parser = Parser(model.split(",") if model else None, url=url, base=base, device=device, dtype=dtype)
+    with parser:
+        corpus.parse(files or [Path("-")], input, format, options, parser.backend.submit)

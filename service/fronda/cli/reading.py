@@ -4,20 +4,23 @@ import codecs
 import io
 import os
 import select
-from collections.abc import Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Iterator
 from itertools import chain
-from typing import BinaryIO, Literal
+from pathlib import Path
+from typing import Any, BinaryIO, Literal
 
 import regex
+from pydantic_core import from_json
 
-from fronda.errors import InputError
-from fronda.pipeline.streaming import CHUNK_CHARACTERS, Chunk, ends_conllu_sentence, item_chunks
-from fronda.segment.protocol import PARAGRAPH_BREAK
+from fronda.errors import InputError, reading
+from fronda.pipeline.chunks import CHUNK_CHARACTERS, PAUSE, Chunk, Pause, ends_conllu_sentence, item_chunks
+from fronda.pipeline.request import Request
+from fronda.pipeline.text_chunks import Pieces
+from fronda.text.atoms import is_blank
 from fronda.text.utf16 import refuse_utf16
 
-Kind = Literal["text", "lines", "conllu"]
-Pieces = Iterable[str | None]
-"""Consecutive parts of a text. A None says that a pipe has no more for now."""
+Kind = Literal["text", "lines", "conllu", "jsonl"]
 
 _BLOCK_BYTES = 1 << 16
 _PAUSE_SECONDS = 0.05
@@ -29,21 +32,15 @@ _CONLLU = regex.compile(
 )
 _COMMENTS = regex.compile(r"\s*+(?:#[^\n]*+\s*+)*+")
 
-_LAST_PARAGRAPH = regex.compile(PARAGRAPH_BREAK.pattern, regex.REVERSE)
-# Between a long word in lower case and a capital, a full stop is not an abbreviation's.
-_LAST_SENTENCE = regex.compile(r"\b\p{Ll}{6,30}[.!?]\s{1,9}(?=[^\P{L}\p{Ll}])|[。！？]", regex.REVERSE)
-_LAST_RESORTS = [regex.compile(pattern, regex.REVERSE) for pattern in (r"[.!?]\s", r"\n", r"\s")]
-_PATIENCE = 4 * CHUNK_CHARACTERS  # How far to look for a sentence's end.
 
-
-def read(file: BinaryIO) -> Iterator[str | None]:
+def read(file: BinaryIO) -> Iterator[str | Pause]:
     """The file's text as it arrives, with line ends as \\n. It stops with an error before a line that is not UTF-8."""
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")("surrogateescape"), True)
     line, is_last = 1, False
     while not is_last:
         # On Windows, select takes only sockets.
         if os.name == "posix" and not select.select([file], [], [], _PAUSE_SECONDS)[0]:
-            yield None
+            yield PAUSE
         data = os.read(file.fileno(), _BLOCK_BYTES)
         text = decoder.decode(data, is_last := not data)
         refuse_utf16(text)
@@ -56,29 +53,69 @@ def read(file: BinaryIO) -> Iterator[str | None]:
         yield text
 
 
-def detect_kind(pieces: Iterator[str | None]) -> tuple[Kind, Pieces]:
+def read_keep_whole(path: Path) -> list[str]:
+    """The strings of a file for `keep_whole`: its lines that are not blank."""
+    with reading(str(path)), path.open("rb", buffering=0) as file:
+        lines = "".join(piece for piece in read(file) if isinstance(piece, str)).split("\n")
+        return Request.read(
+            {"text": "", "keep_whole": [s.strip() for s in lines if not is_blank(s)]}
+        ).keep_whole
+
+
+def detect_kind(pieces: Iterator[str | Pause]) -> tuple[Kind, Pieces]:
     """Whether the text is CoNLL-U, by its first line that is no comment; and all the pieces again."""
     start = ""
     for piece in pieces:
-        start += piece or ""
+        start += piece if isinstance(piece, str) else ""
         comments = _COMMENTS.match(start)
         if len(start) > _BLOCK_BYTES or (comments and "\n" in start[comments.end() :]):
             break
     return "conllu" if _CONLLU.match(start) else "text", chain([start], pieces)
 
 
-def chunks(pieces: Pieces, kind: Kind) -> Iterator[Chunk | None]:
+def sentence_chunks(pieces: Pieces, kind: Literal["lines", "conllu"]) -> Iterator[Chunk | Pause]:
     """What came before a fault in the file is still given out, as far as it is whole sentences."""
     if kind == "lines":
-        return item_chunks((line and line.removesuffix("\n") for line in _lines(pieces)), pauses=True)
-    return _conllu_chunks(_lines(pieces)) if kind == "conllu" else _text_chunks(pieces)
+        return item_chunks(
+            line.removesuffix("\n") if isinstance(line, str) else line for line in _lines(pieces)
+        )
+    return _conllu_chunks(_lines(pieces))
 
 
-def _lines(pieces: Pieces) -> Iterator[str | None]:
+class JsonLines:
+    """Reads a document from each line that is not blank."""
+
+    def __init__(self) -> None:
+        self._blank = list[int]()
+        """For each blank line, the documents before it."""
+
+    def read(self, pieces: Pieces) -> Iterator[Any]:
+        count = 0
+        for line in _lines(pieces):
+            if isinstance(line, Pause):
+                yield line
+            elif is_blank(line):
+                self._blank.append(count)
+            else:
+                try:
+                    document = from_json(line.strip().lstrip("\ufeff"))
+                except ValueError as error:
+                    why = str(error).replace("line 1 ", "")
+                    raise InputError(f"each line must be one document in JSON ({why})").at(
+                        document=count
+                    ) from None
+                count += 1
+                yield document
+
+    def line_of(self, document: int) -> int:
+        return 1 + document + bisect_right(self._blank, document)
+
+
+def _lines(pieces: Pieces) -> Iterator[str | Pause]:
     unfinished = list[str]()
     for piece in pieces:
-        if piece is None:
-            yield None
+        if isinstance(piece, Pause):
+            yield PAUSE
             continue
         if end := piece.rfind("\n") + 1:
             yield from _LINE.findall("".join([*unfinished, piece[:end]]))
@@ -88,43 +125,18 @@ def _lines(pieces: Pieces) -> Iterator[str | None]:
         yield last
 
 
-def _text_chunks(pieces: Pieces) -> Iterator[Chunk | None]:
-    text, before, size = "", 0, CHUNK_CHARACTERS
-    try:
-        for piece in pieces:
-            if piece is None:
-                if match := _LAST_PARAGRAPH.search(text):
-                    yield Chunk({"text": text[: match.end()]}, before)
-                    text, before = text[match.end() :], before + match.end()
-                yield None
-            text += piece or ""
-            while len(text) >= size:
-                places = [_LAST_PARAGRAPH, _LAST_SENTENCE] + _LAST_RESORTS * (size > _PATIENCE)
-                if cut := next(
-                    (m.end() for place in places if (m := place.search(text, size // 2, size))), 0
-                ):
-                    yield Chunk({"text": text[:cut]}, before)
-                    text, before, size = text[cut:], before + cut, CHUNK_CHARACTERS
-                else:
-                    size += size // 4
-    except InputError:
-        yield Chunk({"text": text[: text.rfind("\n") + 1]}, before)
-        raise
-    yield Chunk({"text": text}, before)
-
-
-def _conllu_chunks(source: Pieces) -> Iterator[Chunk | None]:
+def _conllu_chunks(source: Pieces) -> Iterator[Chunk | Pause]:
     lines, before, whole = list[str](), 0, 0  # `whole` counts the lines up to the last sentence's end.
     try:
         for line in source:
-            if line is not None:
+            if isinstance(line, str):
                 lines.append(line)
                 whole = len(lines) if len(lines) > 1 and ends_conllu_sentence(*lines[-2:]) else whole
-            if whole > (0 if line is None else CHUNK_CHARACTERS // 5):
+            if whole > (0 if line is PAUSE else CHUNK_CHARACTERS // 5):
                 yield Chunk({"conllu": "".join(lines[:whole])}, before)
                 lines, before, whole = lines[whole:], before + whole, 0
-            if line is None:
-                yield None
+            if line is PAUSE:
+                yield PAUSE
     except InputError:
         yield Chunk({"conllu": "".join(lines[:whole])}, before)
         raise

@@ -1,6 +1,6 @@
 """All that the engine knows of a parsing method."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -18,6 +18,8 @@ class Task:
     raw: bool = False
     """The model finds the words itself; the sentence's tokens are only a proposal."""
     keep_heads: bool = False
+    keep_whole: Collection[str] = ()
+    """Normalized strings. With `raw`, a token that is one of them is not only a proposal."""
 
 
 class Job(Protocol):

@@ -1,8 +1,8 @@
 """The loaded models, and which of them answers a request."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from fronda.engine.method import Method
 from fronda.errors import InputError, ModelError
@@ -11,14 +11,15 @@ from fronda.methods.registry import METHODS, load_methods
 from fronda.nn.cpu.malloc import reuse_freed_memory
 from fronda.nn.device import Placement
 from fronda.pipeline.request import Request
+from fronda.pipeline.source import Source
 from fronda.runtime import in_thread
+from fronda.segment.loading import load_segmenters
 from fronda.segment.protocol import Segmenter
-from fronda.segment.udpipe.segmenter import UDPipeSegmenter
 from fronda.settings import Settings
 from fronda.store.folder import BUNDLED_MODELS, Adapter
-from fronda.store.load_errors import explained
 from fronda.store.manifest import Manifest
-from fronda.text.language import Detector
+from fronda.text.detection import Choice, detect
+from fronda.text.language import MAIN_LANGUAGES, Identifier
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,9 @@ class Model:
     segmenters: Mapping[str, Segmenter]
     max_request_words: int
 
+    def has(self, lang: str | None) -> bool:
+        return lang in self.manifest.languages or not self.manifest.languages
+
     def objection(self, request: Request) -> str | None:
         """Why the model cannot honour the request's options, if it cannot."""
         if request.tokenizer == "model" and not self.method.can_tokenize:
@@ -40,45 +44,80 @@ class Model:
         return None
 
 
+class Routing(NamedTuple):
+    """The model for a source, its main language, and the language of each of its passages."""
+
+    model: Model
+    lang: str | None
+    choices: list[Choice]
+
+
 class Catalog:
     """The models that the settings name, in the order in which they are tried for a request."""
 
     def __init__(self, settings: Settings, placement: Placement) -> None:
         adapters = _find(settings)
-        detector = in_thread(lambda: _detector(adapters))
+        identifier = in_thread(lambda: _identifier(adapters))
         methods = load_methods(adapters, placement, settings.cache_tokens)
+        segmenters = load_segmenters(adapters, settings.dtype)
         self.models: dict[str, Model] = {}
         for adapter in adapters:
-            with explained(adapter.name):
-                segmenters = {
-                    lang: UDPipeSegmenter(path) for lang, path in sorted(adapter.segmenters.items())
-                }
             method = methods[adapter.name]
             limit = settings.max_request_words or method.max_request_words
-            self.models[adapter.name] = Model(adapter.name, adapter.manifest, method, segmenters, limit)
-        self._detector = detector.result()
+            self.models[adapter.name] = Model(
+                adapter.name, adapter.manifest, method, segmenters[adapter.name], limit
+            )
+        self._identifier = identifier.result()
         if settings.tune_malloc:
             reuse_freed_memory(64)
 
-    def choose(self, request: Request, sample: str) -> tuple[Model, str | None]:
-        """The model and the language for a request, given a `sample` of its text."""
+    def able(self, request: Request) -> list[Model]:
+        """The models that can honour a request's options."""
         if request.model is not None and request.model not in self.models:
             raise InputError(f"unknown model {request.model!r}; the loaded ones are {', '.join(self.models)}")
         named = [model for model in self.models.values() if request.model in (None, model.name)]
-        able = [model for model in named if not model.objection(request)]
-        if not able:
+        if not (able := [model for model in named if not model.objection(request)]):
             raise InputError(f"{named[0].objection(request)}, and {named[0].name} is not one")
-        known = _languages(able)
-        lang = self._detector.detect(sample, known) if request.lang is None else request.lang.lower()
-        for model in able:
-            if lang in model.manifest.languages or not model.manifest.languages:
-                return model, lang
-        offer = f"the languages of {' and '.join(model.name for model in able)} are [{', '.join(known)}]"
-        if request.lang is not None:
-            raise InputError(f"unknown language {request.lang!r}: {offer}")
-        raise InputError(
-            f"the text seems to be in the language {lang!r}, but {offer}; give lang to overrule this"
+        return able
+
+    def choose(self, able: Sequence[Model], source: Source, check_cancelled: Callable[[], None]) -> Routing:
+        """The first model that has the source's main language."""
+
+        def detected(known: list[str]) -> list[Choice]:
+            choices = []
+            for choice in detect(self._identifier, source.letters, source.passages, known):
+                check_cancelled()
+                choices.append(choice)
+            return choices
+
+        def offer() -> str:
+            return (
+                f"the languages of {' and '.join(m.name for m in able)} are [{', '.join(_languages(able))}]"
+            )
+
+        if source.lang is not None:
+            if model := next((model for model in able if model.has(source.lang.lower())), None):
+                return Routing(
+                    model, source.lang.lower(), [Choice(source.lang.lower())] * len(source.passages)
+                )
+            raise InputError(f"unknown language {source.lang!r}: {offer()}").at(**source.place)
+        choices = detected(_languages(able))
+        ranked = [lang for lang, _ in source.sizes(c.foreign or c.lang for c in choices).most_common()]
+        covered = [lang for lang in ranked if any(model.has(lang) for model in able)]
+        if ranked and not covered and source.is_whole:
+            raise InputError(
+                f"the text seems to be in the language {ranked[0]!r}, but {offer()}; give lang to overrule this"
+            )
+        model = next(model for model in able if all(map(model.has, covered[:1])))
+        if not model.manifest.languages:
+            taken = {*model.segmenters, *ranked[: source.is_whole]} if source.text else set(ranked)
+            choices = [Choice(choice.foreign) if choice.foreign in taken else choice for choice in choices]
+        elif not all(model.has(choice.lang) for choice in choices):
+            choices = detected(model.manifest.languages)
+        sizes = source.sizes(None if c.foreign else c.lang for c in choices) or source.sizes(
+            c.lang for c in choices
         )
+        return Routing(model, sizes.most_common(1)[0][0] if sizes else _languages([model])[0], choices)
 
 
 def first_bundled(must_tokenize: bool) -> str:
@@ -100,18 +139,18 @@ def _find(settings: Settings) -> list[Adapter]:
     return [adapter.on_base(settings.base) if adapter.accepts_base else adapter for adapter in adapters]
 
 
-def _detector(adapters: Sequence[Adapter]) -> Detector:
-    """The words that the bundled models know also serve other models."""
-    words = defaultdict[str, set[str]](set)
-    for adapter in {a.path: a for a in (*map(Adapter.find, BUNDLED_MODELS), *adapters)}.values():
-        with explained(adapter.name):
-            for lang, lexicon in adapter.lexicons.items():
-                words[lang] |= common_words(lexicon)
-    return Detector(words)
+def _identifier(adapters: Sequence[Adapter]) -> Identifier:
+    def lexicon(lang: str) -> set[str]:
+        pointers = (
+            adapter for adapter in adapters if adapter.manifest.pointer and lang in adapter.manifest.languages
+        )
+        return {word for adapter in pointers for word in common_words(adapter.language(lang))}
+
+    return Identifier([lang for adapter in adapters for lang in adapter.manifest.languages], lexicon)
 
 
 def _languages(models: Sequence[Model]) -> list[str]:
-    """For a model that names none, those that it has a segmenter for."""
+    """For a model that names none, the main languages."""
     return list(
-        dict.fromkeys(lang for model in models for lang in model.manifest.languages or model.segmenters)
+        dict.fromkeys(lang for model in models for lang in model.manifest.languages or MAIN_LANGUAGES)
     )

@@ -1,47 +1,32 @@
-"""From a request's input to sentences with words, within the limits."""
+"""From a request's sources to sentences with words and a language, within the limits.
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from itertools import chain, islice
+All the text of one model and language is segmented in one pass, however many documents or items it is from.
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from fronda.errors import RequestTooLarge, SentenceTooLong
+from fronda.errors import InputError
+from fronda.pipeline.catalog import Model, Routing
+from fronda.pipeline.limits import Limits
 from fronda.pipeline.request import Request
-from fronda.segment.protocol import Segment, Segmenter
-from fronda.text.atoms import count_chunks, is_blank
-from fronda.text.language import SAMPLE
+from fronda.pipeline.source import CONTEXT_WORDS, Source
+from fronda.segment.atom_segmenter import AtomSegmenter
+from fronda.segment.keep_whole import KeepWhole
+from fronda.segment.protocol import Segment, sentence_spans
+from fronda.text.atoms import is_blank
+from fronda.text.detection import Choice
+from fronda.text.lines import LINE_BREAK, PARAGRAPH_BREAK, LineBreaks
 from fronda.text.splitting import split
-from fronda.text.utf16 import refuse_utf16
 from fronda.ud.formats import conllu
 from fronda.ud.sentence import Sentence
-from fronda.ud.word import Span, mark_spaces
+from fronda.ud.word import Span
 
-_SAMPLE_PARTS = 10
-_SAMPLE_SENTENCES = 30  # of CoNLL-U
-
-
-class Limits(NamedTuple):
-    """What a model takes in one request."""
-
-    sentence_words: int
-    trees: int
-    """How many trees are searched for each sentence."""
-    work: int | None
-    """The most words times trees, if there is a limit."""
-
-    def check_request(self, words: int) -> None:
-        if self.work is not None and words * self.trees > self.work:
-            raise RequestTooLarge(
-                f"the request has at least {words} words, times {self.trees} trees searched for each sentence; "
-                f"the limit is {self.work} (max_request_words), so send it in parts"
-            )
-
-    def check_sentence(self, words: int, place: dict[str, int]) -> None:
-        if words > self.sentence_words:
-            raise SentenceTooLong(
-                f"the sentence has more than {self.sentence_words} words, the model's max_words; "
-                "split it, or send it as text"
-            ).at(**place)
+_CONTEXT = 1500  # characters before a range that can bear on its cuts
 
 
 class InputSentence(NamedTuple):
@@ -49,92 +34,138 @@ class InputSentence(NamedTuple):
 
     sentence: Sentence
     place: dict[str, int]
-    """Its item or line, for errors. A sentence of running text has neither, and may be split if it is too long."""
-    has_given_words: bool
+    """Its item, line or document, for errors."""
+    has_given_words: bool = False
+    may_be_split: bool = False
 
 
-class Input:
-    """A request's text, items or CoNLL-U. The CoNLL-U is read lazily, and only once."""
+@dataclass(slots=True)
+class _Part:
+    """An item, or a run of paragraphs in one language."""
 
-    def __init__(self, request: Request) -> None:
-        self.text, self.items = request.text, request.sentences or []
-        refuse_utf16(request.text or request.conllu or "")
-        for i, item in enumerate(self.items):
-            refuse_utf16(item if isinstance(item, str) else "", item=i)
-        rest = Sentence.from_conllu(request.conllu or "")
-        self._first = list(islice(rest, _SAMPLE_SENTENCES))
-        self.conllu = chain(self._first, rest)
-
-    def sample(self) -> str:
-        """Some of the input, to tell its language by. It is from all over, since a preface may be in another."""
-        items = self.items or [sentence.text for sentence in self._first]
-        text = (self.text or " ".join(i if isinstance(i, str) else " ".join(i) for i in items)).strip()
-        if len(text) <= SAMPLE:
-            return text
-        return " ".join(
-            text[len(text) * i // _SAMPLE_PARTS :][: SAMPLE // _SAMPLE_PARTS] for i in range(_SAMPLE_PARTS)
-        )
-
-    def least_words(self) -> int:
-        """A quick count that is never over the true one. A blank item counts as a word."""
-        if self.text is not None:
-            return count_chunks(self.text)
-        return sum((count_chunks(item) if isinstance(item, str) else len(item)) or 1 for item in self.items)
+    choice: Choice
+    place: dict[str, int]
+    raw: str = ""
+    """What is to be segmented."""
+    offset: int = 0
+    """Where that begins in its source."""
+    sentences: list[Sentence] = field(default_factory=list)
 
 
-@dataclass
 class Intake:
-    """Segments one request's input, counting its words against the limits as it goes."""
+    """Segments one request, counting its words against the limits as it goes."""
 
-    segmenter: Callable[[], Segmenter]
-    """Called only for text that needs one, since it raises where the language has none."""
-    limits: Limits
-    check_cancelled: Callable[[], None]
-    _words: int = 0
+    def __init__(
+        self, request: Request, limits: Mapping[str, Limits], check_cancelled: Callable[[], None]
+    ) -> None:
+        self._request, self._keep_whole = request, KeepWhole(request.keep_whole)
+        self._limits, self._check_cancelled = limits, check_cancelled
 
-    def sentences(self, input: Input) -> Iterator[InputSentence]:
-        if input.text is not None:
-            found = list(self._running_text(input.text))
-            mark_spaces(token for sentence in found for token in sentence.tokens)
-            yield from (InputSentence(sentence, {}, False) for sentence in found)
-        for i, item in enumerate(input.items):
-            place = {"item": i}
+    def sentences(self, sources: Sequence[Source], routings: Sequence[Routing]) -> list[list[InputSentence]]:
+        """For each source."""
+        parts = [list(self._parts(source, routing)) for source, routing in zip(sources, routings)]
+        models, groups = dict[str, Model](), defaultdict[tuple[str, str | None], list[_Part]](list)
+        for own, routing in zip(parts, routings):
+            models[routing.model.name] = routing.model
+            for part in own:
+                groups[routing.model.name, part.choice.lang] += [part] * (not is_blank(part.raw))
+        for (name, lang), group in groups.items():
+            if group:
+                (self._running_text if self._request.sentences is None else self._items)(
+                    models[name], lang, group
+                )
+        return [list(_labelled(source, own)) for source, own in zip(sources, parts)]
+
+    def _parts(self, source: Source, routing: Routing) -> Iterator[_Part]:
+        limits = self._limits[routing.model.name]
+        if source.text is not None:
+            limits.words -= CONTEXT_WORDS * bool(source.range)
+            low, high = _paragraphs_around(source.text, source.wanted)
+            for choice, run in groupby(zip(routing.choices, source.passages), lambda pair: pair[0]):
+                passages = [passage for _, passage in run]
+                start, end = max(low, passages[0].start), min(high, passages[-1].end)
+                yield _Part(choice, source.place, source.text[start:end], start)
+        for i, item in list(enumerate(source.items or ()))[source.wanted]:
+            self._check_cancelled()
             if isinstance(item, str):
-                yield InputSentence(self._one_sentence(item, place), place, False)
+                yield _Part(routing.choices[i], {"item": i}, item, sentences=[Sentence(item)])
             else:
-                self._count(len(item), len(item), place)
-                yield InputSentence(Sentence.from_words(item), place, True)
-        for sentence in input.conllu:
-            place = {"line": conllu.line_of(sentence, 1)}
-            self._count(len(sentence.words), len(sentence.words), place)
-            yield InputSentence(sentence, place, True)
+                limits.count_sentence(len(item), {"item": i})
+                yield _Part(routing.choices[i], {"item": i}, sentences=[Sentence.from_words(item)])
+        for sentence in source.conllu or ():
+            self._check_cancelled()
+            limits.count_sentence(len(sentence.words), place := {"line": conllu.line_of(sentence, 1)})
+            yield _Part(routing.choices[0], place, sentences=[sentence])
 
-    def _running_text(self, text: str) -> Iterator[Sentence]:
-        pending, most = list[Span](), self.limits.sentence_words
-        for spans, ends_sentence in self._segment(text):
-            self._count(_words(spans), 0, {})
-            pending += spans
-            if ends_sentence:
-                sentence, pending = Sentence.from_spans(text, pending), []
-                yield from split(sentence, most) if len(sentence.words) > most else [sentence]
-        if pending:
-            yield from split(Sentence.from_spans(text, pending), most)
+    def _running_text(self, model: Model, lang: str | None, parts: list[_Part]) -> None:
+        text, limits = "\n\n".join(part.raw for part in parts), self._limits[model.name]
+        starts = list(accumulate((len(part.raw) + 2 for part in parts), initial=0))
 
-    def _one_sentence(self, text: str, place: dict[str, int]) -> Sentence:
-        found = list[Span]()
-        for spans, _ in self._segment(text):
-            found += spans
-            self._count(_words(spans), _words(found), place)
-        return replace(Sentence.from_spans(text, found), text=text)
+        def counted(segment: Segment) -> Segment:
+            limits.count(_words(segment.spans))
+            return segment
 
-    def _segment(self, text: str) -> Iterator[Segment]:
-        return iter(()) if is_blank(text) else self.segmenter().segment(text)
+        for spans in sentence_spans(
+            map(counted, self._segment(model, lang, text, self._request.line_breaks))
+        ):
+            i = bisect_right(starts, spans[0][0]) - 1
+            part = parts[i]
+            sentence = Sentence.from_spans(part.raw, _shifted(spans, part.offset - starts[i]), part.offset)
+            most = limits.sentence_words
+            part.sentences += split(sentence, most) if len(sentence.words) > most else [sentence]
 
-    def _count(self, more: int, in_sentence: int, place: dict[str, int]) -> None:
-        self.check_cancelled()
-        self.limits.check_sentence(in_sentence, place)
-        self._words += more
-        self.limits.check_request(self._words)
+    def _items(self, model: Model, lang: str | None, parts: list[_Part]) -> None:
+        """Segment raw items as the lines of a text. Each is one sentence, whatever the segmenter finds."""
+        lines = "\n".join(LINE_BREAK.sub(lambda match: " " * len(match[0]), part.raw) for part in parts)
+        spans = (span for segment in self._segment(model, lang, lines, "end") for span in segment.spans)
+        span, offset, limits = next(spans, None), 0, self._limits[model.name]
+        for part in parts:
+            found = list[Span]()
+            while span and span[0] < offset + len(part.raw) and len(found) <= limits.sentence_words:
+                found.append(span)
+                span = next(spans, None)
+            limits.count_sentence(_words(found), part.place)
+            part.sentences = [Sentence.from_spans(part.raw, _shifted(found, -offset))]
+            part.sentences[0].text = part.raw
+            offset += len(part.raw) + 1
+
+    def _segment(
+        self, model: Model, lang: str | None, text: str, line_breaks: LineBreaks
+    ) -> Iterator[Segment]:
+        finds_words = self._request.tokenizer == "model" and self._request.sentences is not None
+        if not (segmenter := model.segmenters.get(lang or "") or (AtomSegmenter() if finds_words else None)):
+            raise InputError(
+                f"{model.name} has no segmenter for {lang!r}; send lists of words or conllu, or train one"
+            )
+        for segment in self._keep_whole.apply(segmenter.segment(text, line_breaks), text, line_breaks):
+            self._check_cancelled()
+            yield segment
+
+
+def _labelled(source: Source, parts: list[_Part]) -> Iterator[InputSentence]:
+    is_text, wanted = source.text is not None, source.wanted
+    for part in parts:
+        for sentence in part.sentences:
+            if not is_text or wanted.start <= sentence.tokens[0].start < wanted.stop:
+                sentence.lang, sentence.foreign = part.choice
+                yield InputSentence(sentence, part.place, not (is_text or part.raw), is_text)
+
+
+def _paragraphs_around(text: str, wanted: slice) -> tuple[int, int]:
+    """The part of the text that bears on the sentences that begin in a range."""
+    low = max(0, wanted.start - _CONTEXT)
+    breaks = [match.end() for match in PARAGRAPH_BREAK.finditer(text, low, wanted.start)]
+    last = (
+        len(text[wanted.start : wanted.stop].rstrip()) + wanted.start
+        if wanted.stop < len(text)
+        else len(text)
+    )
+    following = PARAGRAPH_BREAK.search(text, last)
+    return max([low, *breaks]), following.start() if following else len(text)
+
+
+def _shifted(spans: list[Span], offset: int) -> list[Span]:
+    return [(start + offset, end + offset, words) for start, end, words in spans] if offset else spans
 
 
 def _words(spans: list[Span]) -> int:

@@ -1,46 +1,24 @@
 """Input of any length as a series of small requests, a few of which are in flight at a time."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from typing import Any, Protocol
 
 from fronda.errors import InputError
+from fronda.pipeline.chunks import Chunk, Pause
 from fronda.pipeline.request import Request
-from fronda.ud.document import Document
+from fronda.ud.document import Answer
 
-CHUNK_CHARACTERS = 4000
 _AHEAD = 8
 _SETTLING_WORDS = 30  # Fewer do not tell the language reliably.
-
-
-@dataclass(frozen=True)
-class Chunk:
-    """A part of the input that makes one request."""
-
-    fields: dict[str, Any]
-    """The input, as the field of a request."""
-    before: int
-    """How many characters, items or lines came before it."""
-
-    def up_to(self, error: InputError) -> "Chunk | None":
-        """The whole sentences before the place of an error that this chunk caused, if there are any."""
-        if error.item:
-            return Chunk({"sentences": self.fields["sentences"][: error.item]}, self.before)
-        lines = self.fields["conllu"].split("\n")[: error.line] if error.line else []
-        ends = [i for i in range(1, len(lines)) if ends_conllu_sentence(lines[i - 1], lines[i])]
-        return Chunk({"conllu": "\n".join(lines[: ends[-1]])}, self.before) if ends else None
-
-    def place(self, error: InputError) -> InputError:
-        """The error, with its item or line counted from the start of the whole input."""
-        item, line = (None if index is None else index + self.before for index in (error.item, error.line))
-        return error.at(item=item, line=line)
+_MOST_FOREIGN_WORDS = 6000  # An input that begins with more, in a language that no model has, is refused.
 
 
 class Pending(Protocol):
     """A request that has been submitted, here or to a service."""
 
-    def result(self) -> Document: ...
+    def result(self) -> Answer: ...
 
     def cancel(self) -> object: ...
 
@@ -48,84 +26,97 @@ class Pending(Protocol):
 Submit = Callable[[Request], Pending]
 
 
-def ends_conllu_sentence(previous: str, line: str) -> bool:
-    return not line.strip() and previous.lstrip()[:1].isdigit()
-
-
-def item_chunks(items: Iterable[str | Sequence[str] | None], pauses: bool = False) -> Iterator[Chunk | None]:
-    """With `pauses`, a None among the items ends its chunk and is passed on. So does an error of the iterable."""
-    chunk, size, before = list[Any](), 0, 0
-    try:
-        for item in items:
-            if not (is_pause := pauses and item is None):
-                chunk.append(item)
-                size += 5 + (5 * len(item) if isinstance(item, list | tuple) else len(str(item)))
-            if chunk and (is_pause or size >= CHUNK_CHARACTERS):
-                yield Chunk({"sentences": chunk}, before)
-                chunk, size, before = [], 0, before + len(chunk)
-            if is_pause:
-                yield None
-    except Exception:
-        yield from [Chunk({"sentences": chunk}, before)] * bool(chunk)
-        raise
-    yield from [Chunk({"sentences": chunk}, before)] * bool(chunk)
-
-
 def stream(
-    chunks: Iterable[Chunk | None], options: dict[str, Any], submit: Submit
-) -> Iterator[tuple[Chunk, Document]]:
-    """The answers in order, up to the first fault. The first words settle the model and the language for the rest.
+    chunks: Iterable[Chunk | Pause], options: dict[str, Any], submit: Submit
+) -> Iterator[tuple[Chunk, Answer]]:
+    """The answers in order, up to the first fault."""
+    return _Stream(options, submit).answers(chunks)
 
-    A None among the chunks says that the input has paused, so every answer so far is waited for.
-    """
-    ahead = deque[tuple[Chunk, Pending | Exception]]()
-    words = 0
 
-    def start(chunk: Chunk) -> Pending | Exception:
+class _Stream:
+    """The requests of one input. It sends one at a time until the first words have decided the model."""
+
+    def __init__(self, options: dict[str, Any], submit: Submit) -> None:
+        self._options, self._submit = options, submit
+        self._in_flight = deque[tuple[Chunk, Pending]]()
+        self._held = list[tuple[Chunk, Answer]]()
+        """The answers at the start that are all foreign, which may yet be refused."""
+        self._first_foreign: Chunk | None = None
+        self._known_words, self._foreign_words, self._is_settled = 0, 0, False
+
+    def answers(self, chunks: Iterable[Chunk | Pause]) -> Iterator[tuple[Chunk, Answer]]:
         try:
-            return submit(Request.read(chunk.fields | options))
-        except Exception as error:  # It is raised in its turn, after the answers before it.
-            return error
+            for is_flowing in self._submit_all(chunks):
+                while len(self._in_flight) > _AHEAD * (is_flowing and self._is_settled):
+                    yield from self._finish(*self._in_flight.popleft())
+                if not is_flowing:
+                    yield from self._release()
+            while self._in_flight:
+                yield from self._finish(*self._in_flight.popleft())
+            self._refuse_if_foreign()
+            yield from self._release()
+        finally:
+            for _, pending in self._in_flight:
+                pending.cancel()
 
-    def finish(chunk: Chunk, pending: Pending | Exception) -> Iterator[tuple[Chunk, Document]]:
-        nonlocal options, words
+    def _submit_all(self, chunks: Iterable[Chunk | Pause]) -> Iterator[bool]:
+        """After each step, whether more is about to come. An error waits in its turn, as a request that failed."""
         try:
-            if isinstance(pending, Exception):
-                raise pending
+            for chunk in chunks:
+                if isinstance(chunk, Chunk):
+                    self._in_flight.append((chunk, self._start(chunk)))
+                yield isinstance(chunk, Chunk)
+        except Exception as error:
+            self._in_flight.append((Chunk({}), _failed(error)))
+
+    def _start(self, chunk: Chunk) -> Pending:
+        try:
+            return self._submit(Request.read(chunk.fields | self._options))
+        except Exception as error:
+            return _failed(error)
+
+    def _finish(self, chunk: Chunk, pending: Pending) -> Iterator[tuple[Chunk, Answer]]:
+        try:
             answer = pending.result()
         except InputError as error:
             if good := chunk.up_to(error):
-                yield from finish(good, start(good))
+                yield from self._finish(good, self._start(good))
+            yield from self._release()
             raise chunk.place(error) from None
-        if words < _SETTLING_WORDS:
-            words += sum(len(sentence.words) for sentence in answer.sentences)
-            if words >= _SETTLING_WORDS:
-                options = options | {"model": answer.model, "lang": answer.lang}
-        yield chunk, answer
+        self._held.append((chunk, answer))
+        if not self._is_settled:
+            self._count(chunk, answer)
+        if self._foreign_words > _MOST_FOREIGN_WORDS:
+            self._refuse_if_foreign()
+        if self._known_words or not self._first_foreign:
+            yield from self._release()
 
-    try:
-        for chunk in _or_error(chunks):
-            if isinstance(chunk, Chunk):
-                ahead.append((chunk, start(chunk)))
-            is_flowing = (
-                isinstance(chunk, Chunk)
-                and words >= _SETTLING_WORDS
-                and not isinstance(ahead[-1][1], Exception)
-            )
-            while len(ahead) > _AHEAD * is_flowing:
-                yield from finish(*ahead.popleft())
-            if isinstance(chunk, Exception):
-                raise chunk
-    finally:
-        for _, pending in ahead:
-            if not isinstance(pending, Exception):
-                pending.cancel()
+    def _count(self, chunk: Chunk, answer: Answer) -> None:
+        """Count the first words, and fix the model once there are enough. CoNLL-U also has one language throughout."""
+        for sentence in answer.sentences:
+            if sentence.foreign and not answer.is_list:
+                self._foreign_words += len(sentence.words)
+                self._first_foreign = self._first_foreign or chunk
+            else:
+                self._known_words += len(sentence.words)
+        self._is_settled = answer.is_list or self._known_words >= _SETTLING_WORDS
+        if self._is_settled and not answer.is_list:
+            (document,) = answer.documents
+            self._options = self._options | {"model": document.model}
+            self._options |= {"lang": document.lang} if "conllu" in chunk.fields else {}
+
+    def _refuse_if_foreign(self) -> None:
+        """If all so far is foreign, send a chunk as a whole input, to be refused with the languages that there are."""
+        if self._first_foreign and not self._known_words:
+            chunk, self._first_foreign = self._first_foreign, None
+            self._start(Chunk(chunk.fields | {"range": None})).result()
+
+    def _release(self) -> list[tuple[Chunk, Answer]]:
+        held, self._held = self._held, []
+        return held
 
 
-def _or_error(chunks: Iterable[Chunk | None]) -> Iterator[Chunk | Exception | None]:
-    """The chunks, and then the error that ended their reading, or else a pause."""
-    try:
-        yield from chunks
-        yield None
-    except Exception as error:
-        yield error
+def _failed(error: Exception) -> Pending:
+    future = Future[Answer]()
+    future.set_exception(error)
+    return future

@@ -1,13 +1,10 @@
 """All that the pipeline knows of a segmenter."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol
 
+from fronda.text.lines import LineBreaks
 from fronda.ud.word import Span
-
-PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*+\n|\r[^\S\r\n]*+\r|\u2029")
-"""A blank line, which ends a sentence for every segmenter."""
 
 
 class Segment(NamedTuple):
@@ -18,7 +15,22 @@ class Segment(NamedTuple):
 
 
 class Segmenter(Protocol):
-    """Finds the sentences, the tokens and the words of multiword tokens in raw text."""
+    """Finds the sentences, the tokens and the words of multiword tokens in raw text, in one language."""
 
-    def segment(self, text: str) -> Iterator[Segment]:
-        """The tokens of `text` in order. The work is done lazily, so that a caller can stop at a limit."""
+    def segment(self, text: str, line_breaks: LineBreaks = "auto") -> Iterator[Segment]:
+        """The tokens of `text` in order. The work is done lazily, so that a caller can stop at a limit.
+
+        A paragraph's tokens and sentences do not depend on the other paragraphs.
+        """
+
+
+def sentence_spans(segments: Iterable[Segment]) -> Iterator[list[Span]]:
+    """The tokens of each whole sentence."""
+    pending = list[Span]()
+    for spans, ends_sentence in segments:
+        pending += spans
+        if ends_sentence:
+            yield pending
+            pending = []
+    if pending:
+        yield pending

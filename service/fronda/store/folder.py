@@ -2,16 +2,17 @@
 
 import json
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from fronda.errors import ModelError, first_problem
 from fronda.store.hub import fetch_adapter
+from fronda.store.language import FORMAT_1_LEXICON, LANGUAGES, LanguageData, missing_file
 from fronda.store.load_errors import explained
 from fronda.store.manifest import FORMAT, Manifest
 from fronda.store.published import published_manifest
+from fronda.store.segmenter import SegmenterSpec
 
 BUNDLED = Path(__file__).parent.parent / "bundled"
 BUNDLED_MODELS = ("pointer-multi", "bracket-it")
@@ -19,11 +20,15 @@ BUNDLED_MODELS = ("pointer-multi", "bracket-it")
 DRAFT_SEED = BUNDLED / "draft_seed.txt"
 """Model-labelled trees in brackets, from which a draft table starts when an adapter stores none."""
 
+PIECES = BUNDLED / "pieces.safetensors"
+OPEN_SEGMENTER = BUNDLED / "segmenters/open.safetensors"
+MULTI_SEGMENTER = BUNDLED / "segmenters/multi.safetensors"
+"""It has learnt from non-commercial data too, and so serves only adapters that are non-commercial themselves."""
+
 MANIFEST = "fronda.json"
 PEFT_CONFIG = "adapter_config.json"
 WEIGHTS = "adapter_model.safetensors"
 HEADS = "heads.safetensors"
-LEXICON = "lemmas.json"
 DRAFT_TABLE = "habits.json"
 SEGMENTERS = "segmenters"
 
@@ -51,19 +56,28 @@ class Adapter:
     def on_base(self, base: str) -> "Adapter":
         return replace(self, manifest=self.manifest.model_copy(update={"base": base, "revision": None}))
 
-    @cached_property
-    def lexicons(self) -> dict[str, dict[str, str]]:
-        """A pointer's lemmas, by language."""
-        return json.loads((self.path / LEXICON).read_bytes()) if self.manifest.pointer else {}
+    def language(self, lang: str) -> LanguageData:
+        """A pointer's data for one of its languages."""
+        with explained(self.name):
+            return LanguageData.read(self.path, self.manifest, lang)
 
     @property
     def segmenters(self) -> dict[str, Path]:
-        """By language: the adapter's own, and the bundled ones for the other languages."""
-        return {
-            file.stem: file
-            for folder in (BUNDLED, self.path)
-            for file in (folder / SEGMENTERS).glob("*.udpipe")
-        }
+        """By language: the adapter's own, and a bundled one for the other languages."""
+        is_non_commercial = "-nc" in self.manifest.license.lower()
+        bundled = MULTI_SEGMENTER if is_non_commercial else OPEN_SEGMENTER
+        return dict.fromkeys(SegmenterSpec.read(bundled).languages, bundled) | own_segmenters(self.path)
+
+
+def own_segmenters(folder: Path) -> dict[str, Path]:
+    """By language, the files in an adapter's folder: a UDPipe tokenizer for one, or a neural segmenter for several."""
+    files = sorted((folder / SEGMENTERS).glob("[!.]*"))
+    return {file.stem: file for file in files if file.suffix == ".udpipe"} | {
+        lang: file
+        for file in files
+        if file.suffix == ".safetensors"
+        for lang in SegmenterSpec.read(file).languages
+    }
 
 
 def _locate(source: str) -> tuple[str, Path]:
@@ -74,7 +88,8 @@ def _locate(source: str) -> tuple[str, Path]:
         return path.resolve().name, path
     if source.count("/") != 1 or source.startswith(("/", ".", "~")) or path.parent.is_dir():
         raise ModelError(f"it is missing: not a folder, a hub id or one of {', '.join(BUNDLED_MODELS)}")
-    files = [PEFT_CONFIG, "README.md", HEADS, LEXICON, DRAFT_TABLE, "adapter_model.*", f"{SEGMENTERS}/*"]
+    files = [PEFT_CONFIG, "README.md", HEADS, FORMAT_1_LEXICON, DRAFT_TABLE, "adapter_model.*"]
+    files += [f"{SEGMENTERS}/*", f"{LANGUAGES}/*"]
     return path.name, fetch_adapter(source, files, MANIFEST)
 
 
@@ -84,13 +99,18 @@ def _read_manifest(path: Path) -> Manifest:
         raise ModelError(f"it is not an adapter folder: {PEFT_CONFIG} or {WEIGHTS} is missing")
     if not (path / MANIFEST).is_file():
         config = json.loads((path / PEFT_CONFIG).read_bytes())
-        if (path / HEADS).exists() or (path / LEXICON).exists():
+        if (path / HEADS).exists() or (path / FORMAT_1_LEXICON).exists():
             raise ModelError(f"{MANIFEST} is missing; copy the whole folder that fronda-train wrote")
         return published_manifest(config["base_model_name_or_path"] or "")
     fields = json.loads((path / MANIFEST).read_bytes())
     if fields.get("format", FORMAT) > FORMAT:
         raise ModelError(f"it has format {fields['format']}, and this Fronda reads up to {FORMAT}; upgrade")
     try:
-        return Manifest.model_validate(fields)
+        manifest = Manifest.model_validate({"format": 1} | fields)
     except ValidationError as error:
         raise ModelError(f"{MANIFEST}: {first_problem(error)}") from None
+    if file := missing_file(path, manifest):
+        raise ModelError(
+            f"{file.relative_to(path)} is missing; copy the whole folder that fronda-train wrote"
+        )
+    return manifest

@@ -1,11 +1,10 @@
 """`fronda.json`: what an adapter folder says about itself."""
 
-from collections.abc import Callable
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_serializer, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
-FORMAT = 1
+FORMAT = 2
 MethodName = Literal["bracket", "pointer"]
 
 
@@ -25,11 +24,11 @@ class Prompt(BaseModel):
 
 
 class Pointer(BaseModel):
-    """The shape of a pointer model's heads, and the classes that their rows stand for."""
+    """The shape of a pointer model's heads, and what their rows stand for."""
 
     width: int
-    tags: dict[str, list[str]]
-    """The classes of each tag column, such as `upos`. A column that the training data lacked has none."""
+    units: dict[str, list[str]]
+    """What the rows of each tag column's layer stand for. A column that the training data lacked has none."""
     treebanks: list[str]
     follows: dict[str, str]
     """For each language, the treebank whose conventions the answers follow."""
@@ -38,16 +37,11 @@ class Pointer(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _gather_tags(cls, fields: Any) -> Any:
-        """In the file, each tag column is a field of its own."""
-        if isinstance(fields, dict) and "tags" not in fields:
-            return fields | {"tags": {name: fields[name] for name in fields.keys() - cls.model_fields.keys()}}
+    def _from_format_1(cls, fields: Any) -> Any:
+        """There, each column is a field of its own, and each of its classes is a unit."""
+        if isinstance(fields, dict) and "units" not in fields:
+            return fields | {"units": {name: fields.get(name, []) for name in ("upos", "feats", "rules")}}
         return fields
-
-    @model_serializer(mode="wrap")
-    def _spread_tags(self, serialize: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
-        fields = serialize(self)
-        return fields.pop("tags") | fields
 
 
 class BaseSpec(BaseModel):

@@ -9,31 +9,45 @@ from fronda.text.normalize import MAX_LENGTH
 MOST_ATOMS = 8
 """In a token that a model finds by itself."""
 
+SEPARATOR = r"\s\p{Cc}\u200b\ufeff"
+"""The inside of a character class: what stands between words, and belongs to none."""
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+"""The inside of a character class: the scripts that put no spaces between words."""
+MARK = r"[\p{M}\p{Cf}--[\u200b\ufeff]]"
+"""What belongs to the character before it."""
+
 _PICTURE = (
     r"(?:[\p{Extended_Pictographic}\p{Emoji_Modifier}][\p{Emoji_Modifier}\p{M}\U000E0020-\U000E007F]*+)"
 )
-_IN_URL = r"[^\s\p{Cc}\u200b<>\"“”«»()\[\]\p{Extended_Pictographic}]"
+_SPACED = rf"[\w--[{UNSPACED}]]"
+# In a script without spaces, the text goes on right after an address.
+_IN_URL = (
+    rf"(?:(?!(?<=[a-zA-Z0-9])[{UNSPACED}])"
+    r"[^\s\p{Cc}\u200b<>\"“”«»()\[\]`—\u3001-\u3011\uff01-\uff0f\uff1a-\uff1f\p{Extended_Pictographic}])"
+)
 
 # Each branch either begins where a run of its characters begins, or is bounded, so the search is linear.
 WHOLE = regex.compile(
     rf"""
-      (?<![\w.+-]) [\w.+-]{{1,64}}+ @ [\w-]{{1,63}}+ (?:\.[\w-]{{1,63}}+)+
-    | \b (?i: (?:https?|ftp):// | www\. )
-      (?: {_IN_URL} | \( {_IN_URL}{{0,200}}+ \) | \[ {_IN_URL}{{0,200}}+ \] )+ (?<![.,;:!?'’…])
+      (?<![{_SPACED}.+-]) [{_SPACED}.+-]{{1,64}}+ @ [{_SPACED}\-]{{1,63}}+ (?:\.[{_SPACED}\-]{{1,63}}+)+
+    | (?<!{_SPACED}) (?i: (?:https?|ftp):// | www\. )
+      (?: {_IN_URL} | \( {_IN_URL}{{0,200}}+ \) | \[ {_IN_URL}{{0,200}}+ \] )+ (?<![.,;:!?'’…*])
     | (?<![\w\#@&]) [\#@] (?=\d*+[^\W\d]) \w++
     | \p{{Regional_Indicator}}{{2}} | [\d\#*] \ufe0f? \u20e3 | {_PICTURE} (?: \u200d {_PICTURE}? )*+
-    | (?<!\w) [\w--[\p{{Han}}\p{{Hiragana}}\p{{Katakana}}\p{{Thai}}]]{{100,}}+
+    | (?<!{_SPACED}) {_SPACED}{{100,}}+
     """,
     regex.VERBOSE | regex.V1,
 )
 
-SEPARATOR = r"\s\p{Cc}\u200b\ufeff"
-"""The inside of a character class: what stands between words, and belongs to none."""
-
-_ATOM = regex.compile(
-    rf"(?:[\p{{L}}--[\p{{Han}}\p{{Hiragana}}\p{{Katakana}}]][\p{{M}}\xad]*)+|\d+\p{{M}}*|(?![{SEPARATOR}])\X",
-    regex.V1,
+_LETTER = rf"[\p{{L}}--[{UNSPACED}]]"
+_ATOM = regex.compile(rf"{_LETTER}[{_LETTER}{MARK}]*+|\d++{MARK}*+|[^{SEPARATOR}\p{{Cf}}]{MARK}*+", regex.V1)
+# The first two branches change no result. They spare most atoms the search for WHOLE, which halves the time.
+ATOM_OR_WHOLE = regex.compile(
+    rf"""\x20?+\K (?: [a-zA-Zà-öø-ÿа-яА-Я]{{1,60}}+ (?=[\x20\n,;'’!?]) | [,;'’] (?!{MARK})
+    | {WHOLE.pattern} | {_ATOM.pattern} )""",
+    WHOLE.flags,
 )
+_UNSPACED_WORD = regex.compile(rf"[{UNSPACED}]{{16}}")
 _CHUNK = regex.compile(rf"[^{SEPARATOR}]+")
 
 
@@ -53,6 +67,6 @@ def is_blank(text: str) -> bool:
     return not _CHUNK.search(text)
 
 
-def count_chunks(text: str) -> int:
-    """The number of space-separated strings, which is quick to find and never more than the number of words."""
-    return len(_CHUNK.findall(text))
+def least_words(text: str) -> int:
+    """A quick count that is hardly ever over the number of words: strings between spaces, long ones in parts."""
+    return len(_CHUNK.findall(text)) + (0 if text.isascii() else len(_UNSPACED_WORD.findall(text)))

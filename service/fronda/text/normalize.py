@@ -23,6 +23,13 @@ def normalize_word(form: str, keep_quotes: bool = False) -> str:
     return _normalize(form[:READ_LENGTH], keep_quotes)
 
 
+def normalize_phrase(text: str) -> str:
+    """NFC with straight quotes and single spaces, to compare strings by."""
+    if text.isascii() and text.isalnum():
+        return text
+    return unicodedata.normalize("NFC", " ".join(text.split())).translate(STRAIGHT_QUOTES)
+
+
 @lru_cache(maxsize=1 << 14)
 def _normalize(form: str, keep_quotes: bool) -> str:
     form = unicodedata.normalize("NFC", _INVISIBLE.sub("", _SPACES.sub(" ", form)))

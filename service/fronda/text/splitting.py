@@ -31,7 +31,7 @@ def split(sentence: Sentence, limit: int) -> list[Sentence]:
             cuts = [cut for cut, size in sizes.items() if even / 2 <= size <= min(limit, left - even / 2)]
             end = max(cuts, key=lambda cut: (strength(cut), -abs(sizes[cut] - even)), default=start + 1)
         spans = [(token.start, token.end, sentence.parts(token)) for token in tokens[start:end]]
-        pieces.append(Sentence.from_spans(sentence.text, spans, offset))
+        pieces.append(sentence.with_words_of(Sentence.from_spans(sentence.text, spans, offset)))
         pieces[-1].tokens[-1].space_after = tokens[end - 1].space_after
         start = end
     return pieces

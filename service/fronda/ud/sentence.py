@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from conllu import TokenList
 
+from fronda.ud import tree
 from fronda.ud.formats import brackets, conllu, svg
-from fronda.ud.word import Alternative, Arc, Span, Token, Verbatim, Word, mark_spaces
+from fronda.ud.noun_phrases import NounPhrase, noun_phrases
+from fronda.ud.word import Alternative, Arc, Span, Token, Verbatim, Word, mark_spaces, place_words
 
 
 @dataclass(slots=True)
@@ -19,6 +21,13 @@ class Sentence:
     score: float | None = None
     alternatives: list[Alternative] = field(default_factory=list)
     verbatim: Verbatim | None = None
+    lang: str | None = None
+    """The language that it was parsed as."""
+    foreign: str | None = None
+    """The language that it is clearly in, if the model lacks that one."""
+    paragraph: int | None = None
+    """Counted from 0 in running text."""
+    begins_paragraph: bool = False
 
     @classmethod
     def from_spans(cls, source: str, spans: Iterable[Span], offset: int = 0) -> "Sentence":
@@ -27,8 +36,13 @@ class Sentence:
         for start, end, parts in spans:
             text = source[start - offset : end - offset]
             first = len(words) + 1
-            words += [Word(i, form) for i, form in enumerate(parts or (text,), first)]
-            tokens.append(Token(text, start, end, list(range(first, len(words) + 1))))
+            if parts:
+                words += [Word(i, form) for i, form in enumerate(parts, first)]
+                tokens.append(Token(text, start, end, list(range(first, len(words) + 1))))
+                place_words(tokens[-1], words[first - 1 :])
+            else:
+                words.append(Word(first, text, start=start, end=end))
+                tokens.append(Token(text, start, end, [first]))
         mark_spaces(tokens)
         text = source[tokens[0].start - offset : tokens[-1].end - offset] if tokens else ""
         return cls(text, tokens, words)
@@ -66,10 +80,18 @@ class Sentence:
         return tuple(self.words[i - 1].form for i in token.words) if len(token.words) > 1 else ()
 
     def shift(self, offset: int) -> None:
-        """Count the tokens' offsets in a longer source, in which the present one begins at `offset`."""
-        for token in {id(token): token for tree in self.trees() for token in tree.tokens}.values():
-            token.start += offset
-            token.end += offset
+        """Count the offsets in a longer source, in which the present one begins at `offset`."""
+        parts = list[Token | Word]()
+        for one in self.trees():
+            parts += one.tokens
+            parts += one.words
+        for part in {id(part): part for part in parts}.values() if self.alternatives else parts:
+            part.start += offset
+            part.end += offset
+
+    def with_words_of(self, other: "Sentence") -> "Sentence":
+        """Another tokenization of the sentence, or a part of it."""
+        return replace(self, text=other.text, tokens=other.tokens, words=other.words)
 
     def trees(self) -> list["Sentence"]:
         """The best tree and each alternative, as a sentence of its own."""
@@ -90,6 +112,14 @@ class Sentence:
 
     def children(self, word: Word) -> list[Word]:
         return [child for child in self.words if child.head == word.id]
+
+    def subtree(self, word: Word) -> list[Word]:
+        """The word and all below it, in order."""
+        return [self.words[i - 1] for i in tree.subtree([head for head, _ in self.arcs], word.id)]
+
+    def noun_phrases(self) -> list[NounPhrase]:
+        """Each noun or pronoun with the words that modify it directly. They never overlap."""
+        return noun_phrases(self)
 
     def to_conllu(self, sent_id: int | str = 1) -> str:
         """The sentence in CoNLL-U. One that was read from CoNLL-U keeps its own comments, and so its own id."""

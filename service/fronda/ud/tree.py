@@ -109,3 +109,14 @@ def _below(children: Sequence[Sequence[int]], top: int) -> list[int]:
         found.append(word := queue.popleft())
         queue += children[word]
     return found
+
+
+def subtree(heads: Sequence[int], word: int) -> list[int]:
+    """The ids of a word and of all below it, in order."""
+    dependents: dict[int, list[int]] = {}
+    for dependent, head in enumerate(heads, 1):
+        dependents.setdefault(head, []).append(dependent)
+    found = [word]
+    for head in found:
+        found += dependents.pop(head, ())
+    return sorted(set(found))

@@ -8,6 +8,8 @@ from typing import Protocol
 Arc = tuple[int, str]
 """A word's head (0 for the root) and its relation."""
 
+UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
+
 
 @dataclass(slots=True)
 class Word:
@@ -24,6 +26,9 @@ class Word:
     deps: str | None = None
     misc: str | None = None
     confidence: float | None = None
+    start: int = 0
+    end: int = 0
+    """As its token's, or its own part of a multiword token that its words spell."""
 
     @property
     def features(self) -> dict[str, str] | None:
@@ -80,12 +85,24 @@ class SentenceLike(Protocol):
     score: float | None
     alternatives: list[Alternative]
     verbatim: Verbatim | None
+    lang: str | None
+    foreign: str | None
+    paragraph: int | None
+    begins_paragraph: bool
 
     @property
     def forms(self) -> list[str]: ...
 
     @property
     def arcs(self) -> list[Arc]: ...
+
+
+def place_words(token: Token, words: Sequence[Word]) -> None:
+    """Give a token's words their offsets."""
+    is_spelt, start = "".join(word.form for word in words) == token.text, token.start
+    for word in words:
+        word.start, word.end = (start, start + len(word.form)) if is_spelt else (token.start, token.end)
+        start = word.end
 
 
 def mark_spaces(tokens: Iterable[Token]) -> None:

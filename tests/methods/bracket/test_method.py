@@ -53,7 +53,7 @@ def test_logits_match_a_plain_forward_at_every_step(random_parser, published, pl
         return tokens_of(parents.get(beam)) + beam.fresh if beam else []
 
     monkeypatch.setattr(BeamSearch, "_child", child)
-    method = random_parser.catalog.models[published.name].method
+    method = random_parser.backend.catalog.models[published.name].method
     running = [
         method.prepare(Task(Sentence.from_words(w), beam_size=n)) for n, w in enumerate(SENTENCES[1:], 1)
     ]
@@ -75,7 +75,7 @@ def test_logits_match_a_plain_forward_at_every_step(random_parser, published, pl
 
 
 def test_trees_match_plain_greedy_decoding_whatever_shares_the_step(random_parser, plain):
-    greedy, wide = (random_parser.submit(Request(sentences=SENTENCES, beam_size=n)) for n in (1, 3))
+    greedy, wide = (random_parser.backend.submit(Request(sentences=SENTENCES, beam_size=n)) for n in (1, 3))
     for words, one, three in zip(SENTENCES, greedy.result().sentences, wide.result().sentences):
         arcs, score = plain.greedy(words)
         assert (one.arcs, one.score) == (arcs, pytest.approx(score, abs=1e-3))
@@ -97,11 +97,11 @@ def test_drafts_save_steps_and_change_no_tree_with_a_stored_table_or_without(bra
     with Parser(
         [bracket, tmp_path / "no table", tmp_path / "no drafts"], placement=FLOAT32, listener=Counting()
     ) as parser:
-        for name in parser.catalog.models:
+        for name in parser.backend.catalog.models:
             for options in ({"beam_size": 1}, {"beam_size": 4}, {"n_best": 3}):
                 parsed = parser.parse(sentences=usual + SENTENCES, model=name, lang="it", **options)
                 answers[name] += [tree for sentence in parsed for tree in sentence.trees()]
-            wait_for(lambda name=name: parser.engine.load()[name].cache_use == 0)
+            wait_for(lambda name=name: parser.backend.engine.load()[name].cache_use == 0)
     for name in (bracket.name, "no table"):
         for drafted, undrafted in zip(answers[name], answers["no drafts"], strict=True):
             assert (drafted.arcs, drafted.score) == (undrafted.arcs, pytest.approx(undrafted.score, abs=1e-3))
@@ -138,7 +138,7 @@ def test_the_4_bit_path_of_a_gpu_agrees_with_transformers(published, tmp_path, d
     with Parser(
         [published, other], placement=Placement(torch.device("cpu"), dtype, keep_4bit=True)
     ) as parser:
-        first, second = (model.method for model in parser.catalog.models.values())
+        first, second = (model.method for model in parser.backend.catalog.models.values())
         assert first._decoder._body is second._decoder._body
         assert first._decoder._body.layers[0].mlp.up_proj.base_layer.weight.dtype == torch.uint8
         found = []
@@ -164,7 +164,7 @@ def test_a_small_cache_slows_the_work_and_changes_no_tree(random_parser, publish
 
 
 def test_beams_that_outgrow_their_share_of_the_cache_are_dropped(random_parser, published):
-    method = random_parser.catalog.models[published.name].method
+    method = random_parser.backend.catalog.models[published.name].method
     job = method.prepare(Task(Sentence.from_words(["casa", "mia"] * 8), beam_size=16, n_best=16))
     job.memory = method.prepare(Task(job._lattice.sentence([]), beam_size=1)).memory
     job.start()

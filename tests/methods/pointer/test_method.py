@@ -1,5 +1,4 @@
-import subprocess
-import sys
+import random
 
 import pytest
 import torch
@@ -9,11 +8,11 @@ from fronda import Parser
 from fronda.engine.method import Task
 from fronda.errors import InputError
 from fronda.nn.device import Placement
+from fronda.store.folder import Adapter
 from fronda.ud.formats import conllu
 from fronda.ud.sentence import Sentence
 from tests.support import models, treebank
 from tests.support.checks import assert_tree
-from tests.support.processes import ROOT
 
 GOLD = treebank.make(30, seed=7)
 
@@ -85,7 +84,7 @@ def test_a_step_reads_from_the_device_as_often_for_many_sentences_as_for_one(par
             self.count += function.__name__ in ("cpu", "tolist", "item", "numpy", "__bool__")
             return function(*args, **kwargs or {})
 
-    method, counts = parser.catalog.models["pointer"].method, []
+    method, counts = parser.backend.catalog.models["pointer"].method, []
     for sentences in (GOLD[:1], GOLD):
         with Reads() as reads:
             method.forward([method.prepare(Task(Sentence.from_words(s.forms), "it")) for s in sentences])
@@ -93,23 +92,48 @@ def test_a_step_reads_from_the_device_as_often_for_many_sentences_as_for_one(par
     assert 0 < counts[0] == counts[1]
 
 
-@pytest.mark.long
-def test_one_more_tag_column_is_one_more_entry_of_the_table(xlmr, tmp_path):
-    for name, count in (("train", 120), ("dev", 5)):
-        sentences = treebank.make(count)
-        for word in (word for sentence in sentences for word in sentence.words):
-            word.xpos = word.upos.lower()
-        (tmp_path / f"it_{name}.conllu").write_text(conllu.write(sentences))
-    code = f"""
-from pathlib import Path
-from fronda.methods.pointer import tags
-tags.TAG_COLUMNS += (tags.TagColumn("xpos", "xpos", lambda word: word.xpos),)
-from fronda import Parser
-from tests.support import models
-home = Path({str(tmp_path)!r})
-files = [home / "it_train.conllu", home / "it_dev.conllu"]
-folder = models.train("pointer-small", {str(xlmr)!r}, files, home / "out", epochs=4, batch_tokens=128)
-print([word.xpos for word in Parser(folder).parse("La nave vede.")[0].words])
-"""
-    output = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
-    assert output.splitlines()[-1] == str(["det", "noun", "verb", "punct"])
+def test_a_child_has_the_languages_that_it_was_trained_on_each_with_its_own_classes(pointer, tmp_path):
+    """The new language has XPOS and a relation of its own, which must not reach Italian."""
+    sentences = treebank.make(100, modifier="nmod:own")
+    for word in (word for sentence in sentences for word in sentence.words):
+        word.xpos = word.upos.lower()
+    (new := tmp_path / "pt_new.conllu").write_text(conllu.write(sentences))
+    old = treebank.write(tmp_path / "it_old.conllu", 10)
+    start, options = (
+        Adapter.find(str(pointer)),
+        {"epochs": 3, "batch_tokens": 128, "heads_learning_rate": 0.01},
+    )
+    both = models.train("pointer-small", None, [[new, old], new], tmp_path / "both", start, **options)
+    items = [["La", "nave", "di", "la", "gatta", "vede", "."]]
+    with Parser(both) as parser:
+        words = {lang: parser.parse(sentences=items, lang=lang)[0].words[4] for lang in ("pt", "it")}
+    assert {lang: (w.deprel, w.xpos) for lang, w in words.items()} == {
+        "pt": ("nmod:own", "noun"),
+        "it": ("nmod", None),
+    }
+    one = models.train("pointer-small", None, [old, old], tmp_path / "one", Adapter.find(str(both)), epochs=1)
+    assert Adapter.find(str(one)).manifest.languages == ["it"]
+    assert 'language: ["it"]' in (one / "README.md").read_text()
+
+
+def test_a_given_upos_gets_a_relation_and_features_that_go_with_it(parser):
+    sentence = Sentence.from_words(["La", "nave", "vede", "."])
+    sentence.words[0].upos, sentence.words[2].upos = "ADP", "NOUN"
+    first, _, third, _ = parser.parse(conllu=sentence.to_conllu(), lang="it")[0].words
+    assert (first.deprel != "det", first.features, third.feats) == (True, {}, "Gender=Fem|Number=Sing")
+
+
+def test_any_words_get_a_tree_that_keeps_the_guidelines(parser):
+    rng = random.Random(0)
+    vocabulary = [*treebank.NOUNS, *treebank.VERBS, *["la", "di", "."] * 4]
+    items = [rng.choices(vocabulary, k=rng.randint(2, 9)) for _ in range(150)]
+    broken = 0
+    for sentence in parser.parse(sentences=items, lang="it"):
+        relations = [(word.head, word.deprel) for word in sentence.words]
+        assert all(relations.count((head, r)) == 1 for head, r in relations if r in ("nsubj", "obj"))
+        assert all((word.upos == "PUNCT") == (word.deprel == "punct") for word in sentence.words if word.head)
+        assert all(word.upos == "DET" for word in sentence.words if word.deprel == "det")
+        broken += any(
+            w.head and w.deprel != "punct" and sentence.head(w).deprel == "punct" for w in sentence.words
+        )
+    assert broken <= 3  # The search for a tree whose signs are leaves has a few rounds, and is not exact.

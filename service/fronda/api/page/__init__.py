@@ -1,11 +1,12 @@
-"""The tree viewer. Its three files go out as one, so that it loads even where an API key is needed."""
+"""The tree viewer. Its files go out as one, so that it loads even where an API key is needed."""
 
 import base64
 import hashlib
+import re
 import threading
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import fastapi
 from fastapi import APIRouter, Response
@@ -16,14 +17,17 @@ from fronda.api.dispatch import Dispatch
 from fronda.api.query import only_parameters
 from fronda.errors import RequestTooLarge
 from fronda.pipeline.request import Request
-from fronda.ud.document import Document
+from fronda.ud.document import Answer
+from fronda.ud.formats import json
+from fronda.ud.sentence import Sentence
 
 if TYPE_CHECKING:
-    from fronda.pipeline.parser import Submission
+    from fronda.pipeline.pipeline import Submission
 
 router = APIRouter(include_in_schema=False)
 
 _FILES = Path(__file__).parent
+_SCRIPT_TAG = re.compile(r'<script src="([\w.]+)"></script>\n')
 _MAX_BYTES = 200_000  # times the trees of each sentence; a picture is a hundred times its text
 
 
@@ -44,22 +48,30 @@ async def view(http: fastapi.Request, dispatcher: Dispatch) -> Response:
                 f"the page draws up to {_MAX_BYTES // request.n_best} bytes of text at a time; "
                 "use fronda parse for more"
             )
-        return dispatcher.parser.submit(request, cancelled=cancelled)
+        return dispatcher.pipeline.submit(request, limited=True, cancelled=cancelled)
 
     return Response(
         await dispatcher.answer(http, len(body) * 10, submit, _views), media_type="application/json"
     )
 
 
-def _views(document: Document) -> bytes:
+def _views(answer: Answer) -> bytes:
     trees = [
-        [
-            {"svg": tree.to_svg(), "conllu": tree.to_conllu(number), "bracket": tree.to_brackets()}
-            for tree in sentence.trees()
-        ]
-        for number, sentence in enumerate(document.sentences, 1)
+        [_formats(tree, number) for tree in sentence.trees()]
+        for number, sentence in enumerate(answer.sentences, 1)
     ]
-    return to_json({"document": document.as_dict(), "trees": trees})
+    return to_json({"document": answer.as_dict(), "trees": trees})
+
+
+def _formats(tree: Sentence, number: int) -> dict[str, Any]:
+    """What the JSON answer lacks for an alternative, which may have tokens of its own."""
+    written = json.write_sentence(tree)
+    return {
+        "svg": tree.to_svg(),
+        "conllu": tree.to_conllu(number),
+        "bracket": written["bracket"],
+        "tokens": written["tokens"],
+    }
 
 
 def response(status: int) -> HTMLResponse:
@@ -70,11 +82,11 @@ def response(status: int) -> HTMLResponse:
 @cache
 def _assemble() -> tuple[str, str]:
     """The page, and a policy under which nothing but its own style and script is run."""
-    html, style, script = (
-        (_FILES / name).read_text("utf-8") for name in ("index.html", "style.css", "viewer.js")
-    )
+    html, style = ((_FILES / name).read_text("utf-8") for name in ("index.html", "style.css"))
+    parts = [(_FILES / name).read_text("utf-8") for name in _SCRIPT_TAG.findall(html)]
+    script = "\n".join(['"use strict";', *parts])
     html = html.replace('<link rel="stylesheet" href="style.css">', f"<style>{style}</style>")
-    html = html.replace('<script src="viewer.js"></script>', f"<script>{script}</script>")
+    html = _SCRIPT_TAG.sub("", html).replace("</body>", f"<script>{script}</script>\n</body>")
     style_hash, script_hash = (
         base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() for text in (style, script)
     )

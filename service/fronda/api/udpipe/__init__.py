@@ -34,7 +34,7 @@ _ERRORS: dict[int | str, dict[str, Any]] = {
 @router.post("/models", dependencies=[only_parameters()], include_in_schema=False)
 async def models(dispatcher: Dispatch) -> dict[str, Any]:
     """Each model once for each of its languages, with what it can do. POST works too."""
-    entries = names.entries(dispatcher.parser.catalog)
+    entries = names.entries(dispatcher.pipeline.catalog)
     return {
         "models": {name: entry.parts for name, entry in entries.items()},
         "default_model": next(iter(entries)),
@@ -54,7 +54,7 @@ async def models(dispatcher: Dispatch) -> dict[str, Any]:
 async def process(http: fastapi.Request, dispatcher: Dispatch) -> Response:
     """CoNLL-U in the field `result`. The parameters may also be in the query, and GET works too."""
     query, content_type = http.scope["query_string"], http.headers.get("content-type", "")
-    body, call = await http.body(), ProcessCall(dispatcher.parser)
+    body, call = await http.body(), ProcessCall(dispatcher.pipeline)
     content = await dispatcher.answer(
         http,
         len(query) + len(body),

@@ -2,7 +2,6 @@
 
 import re
 import threading
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate, groupby
 from typing import TYPE_CHECKING, Any
@@ -10,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from fronda.api.udpipe import names
 from fronda.errors import InputError
 from fronda.pipeline.request import Request
-from fronda.segment.protocol import PARAGRAPH_BREAK
-from fronda.ud.document import Document
+from fronda.text.spacing import record_spacing
+from fronda.ud.document import Answer, Document
 from fronda.ud.formats import conllu
 from fronda.ud.sentence import Sentence
 
 if TYPE_CHECKING:
-    from fronda.pipeline.parser import Parser, Submission
+    from fronda.pipeline.pipeline import Pipeline, Submission
 
 PARAMETERS = ("data", "model", "tokenizer", "tagger", "parser", "input", "output")
 _OPTIONS = {
@@ -26,16 +25,15 @@ _OPTIONS = {
     "input": ("conllu", "conllu=v2", "horizontal", "vertical"),
     "output": ("conllu", "conllu=v2"),
 }
-_TAGS, _ARCS = ("lemma", "upos", "feats"), ("head", "deprel")
-_SPACES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
+_TAGS, _ARCS = ("lemma", "upos", "xpos", "feats"), ("head", "deprel")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
 class ProcessCall:
     """One call of `/udpipe/process`, which keeps its parameters from the submission to the answer."""
 
-    def __init__(self, parser: "Parser") -> None:
-        self._parser = parser
+    def __init__(self, pipeline: "Pipeline") -> None:
+        self._pipeline = pipeline
         self._parameters: dict[str, str] = {}
         self._options = set[str]()
         self._given: list[Sentence] = []
@@ -43,19 +41,24 @@ class ProcessCall:
     def submit(self, parameters: dict[str, str], cancelled: threading.Event) -> "Submission":
         self._check(parameters)
         self._parameters = parameters
-        catalog = self._parser.catalog
+        catalog = self._pipeline.catalog
         model, lang = names.resolve(catalog, parameters.get("model", ""), "tagger" in parameters)
         request = Request.read(self._input() | {"model": model, "lang": lang})
-        submission = self._parser.submit(
-            request, words_only=not {"tagger", "parser"} & parameters.keys(), cancelled=cancelled
+        submission = self._pipeline.submit(
+            request,
+            limited=True,
+            words_only=not {"tagger", "parser"} & parameters.keys(),
+            cancelled=cancelled,
         )
-        if "tagger" in parameters and not catalog.models[submission.model].method.can_tag:
+        (name,) = submission.futures
+        if "tagger" in parameters and not catalog.models[name].method.can_tag:
             submission.cancel()
-            raise InputError(f"the model {submission.model} has no tagger; leave that parameter out")
+            raise InputError(f"the model {name} has no tagger; leave that parameter out")
         return submission
 
-    def answer(self, document: Document) -> dict[str, Any]:
-        manifest = self._parser.catalog.models[document.model].manifest
+    def answer(self, answer: Answer) -> dict[str, Any]:
+        (document,) = answer.documents
+        manifest = self._pipeline.catalog.models[document.model].manifest
         unwanted = _TAGS * ("tagger" not in self._parameters) + _ARCS * ("parser" not in self._parameters)
         for i, sentence in enumerate(document.sentences if unwanted else ()):
             for word in sentence.words:
@@ -69,7 +72,7 @@ class ProcessCall:
         return {
             "model": names.name(document.model, document.lang),
             "acknowledgements": ["https://universaldependencies.org/", f"Model licence: {manifest.license}"],
-            "result": "".join(self._write_with_spacing(document.sentences))
+            "result": self._write_with_spacing(document.sentences)
             if is_raw
             else conllu.write(document.sentences),
         }
@@ -116,7 +119,7 @@ class ProcessCall:
             )
         }
 
-    def _write_with_spacing(self, sentences: list[Sentence]) -> Iterator[str]:
+    def _write_with_spacing(self, sentences: list[Sentence]) -> str:
         """CoNLL-U with paragraphs, and with each token's place and spacing in its MISC."""
         data = self._parameters["data"]
         if "presegmented" in self._options:
@@ -125,24 +128,10 @@ class ProcessCall:
             ):
                 sentence.shift(start)
         sentences = [sentence for sentence in sentences if sentence.words]
-        starts = iter([*(token.start for sentence in sentences for token in sentence.tokens), len(data)])
-        gap = data[: next(starts)]
-        for number, sentence in enumerate(sentences, 1):
-            yield (
-                "# newdoc\n# newpar\n" if number == 1 else "# newpar\n" if PARAGRAPH_BREAK.search(gap) else ""
-            )
-            for token in sentence.tokens:
-                is_first = number == 1 and token is sentences[0].tokens[0]
-                misc = [f"SpacesBefore={_escape(gap)}"] if is_first and gap else []
-                gap = data[token.end : next(starts)]
-                token.space_after = bool(gap)
-                misc[:0] = [f"SpacesAfter={_escape(gap)}"] if gap not in ("", " ") else []
-                misc = [] if "normalized_spaces" in self._options else misc
-                token.misc = "|".join(
-                    misc + [f"TokenRange={token.start}:{token.end}"] * ("ranges" in self._options)
-                )
-            yield sentence.to_conllu(number)
-
-
-def _escape(gap: str) -> str:
-    return "".join(_SPACES.get(character) or f"\\u{ord(character):04X}" for character in gap)
+        record_spacing(sentences, data)
+        for token in (token for sentence in sentences for token in sentence.tokens):
+            token.space_after &= token.end < len(data)
+            misc = [] if "normalized_spaces" in self._options else [token.misc]
+            misc += [f"TokenRange={token.start}:{token.end}"] * ("ranges" in self._options)
+            token.misc = "|".join(filter(None, misc))
+        return Document("", None, sentences).to_conllu()

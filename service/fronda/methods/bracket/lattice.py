@@ -1,13 +1,13 @@
 """The sequences of words that a tree may have. Given words are the lattice with one path."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from fronda.methods.bracket.prompt import leaf
 from fronda.store.manifest import Prompt
 from fronda.text.atoms import MOST_ATOMS, atoms, is_unbreakable
-from fronda.text.normalize import MAX_LENGTH, normalize_word
+from fronda.text.normalize import MAX_LENGTH, normalize_phrase, normalize_word
 from fronda.ud.formats import brackets
 from fronda.ud.sentence import Sentence
 from fronda.ud.word import Span
@@ -41,8 +41,14 @@ class RawLattice(Lattice):
     The sentence's own tokens are one path among many.
     """
 
-    def __init__(self, sentence: Sentence, prompt: Prompt, multiwords: dict[str, list[str]]) -> None:
-        self._known = multiwords
+    def __init__(
+        self,
+        sentence: Sentence,
+        prompt: Prompt,
+        multiwords: dict[str, list[str]],
+        keep_whole: Collection[str] = (),
+    ) -> None:
+        self._known, self._keep_whole = multiwords, keep_whole
         super().__init__(sentence, prompt)
 
     def _link(self) -> list[list[tuple[str, int]]]:
@@ -63,7 +69,7 @@ class RawLattice(Lattice):
         pieces = [
             (token.start + start, token.text[start:end], whole)
             for token in tokens
-            for whole in [is_unbreakable(token.text)]
+            for whole in [is_unbreakable(token.text) or normalize_phrase(token.text) in self._keep_whole]
             for start, end in ([(0, len(token.text))] if whole else atoms(token.text))
         ]
         for cut, (start, _, alone) in enumerate(pieces):
@@ -74,7 +80,8 @@ class RawLattice(Lattice):
                 text += piece
                 end = start + len(text)
                 if whole or len(text) <= MAX_LENGTH:
-                    for parts in dict.fromkeys([(), proposed.get((start, end), ()), *self._multiwords(text)]):
+                    known = () if whole else self._multiwords(text)
+                    for parts in dict.fromkeys([(), proposed.get((start, end), ()), *known]):
                         choices.append((tuple(map(self._leaf, parts or [text])), target, (start, end, parts)))
             yield choices
 
@@ -97,4 +104,4 @@ class RawLattice(Lattice):
         first = self._sentence.tokens[0]
         offset = first.start - self._sentence.text.index(first.text)
         found = Sentence.from_spans(self._sentence.text, paths[-1][len(written)], offset)
-        return replace(found, text=self._sentence.text)
+        return replace(self._sentence, tokens=found.tokens, words=found.words)

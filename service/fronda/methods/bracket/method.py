@@ -57,7 +57,7 @@ class BracketMethod:
             raise SentenceTooLong(f"it has {len(prompt)} tokens, and the model reads at most {most}")
         sentence = task.sentence
         lattice = (
-            RawLattice(sentence, self._prompt, self._multiwords)
+            RawLattice(sentence, self._prompt, self._multiwords, task.keep_whole)
             if task.raw
             else Lattice(sentence, self._prompt)
         )

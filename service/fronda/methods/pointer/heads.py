@@ -21,8 +21,8 @@ class Scores(NamedTuple):
     as_dependent: Tensor
     as_head: Tensor
     """[nodes, width] each, for `Heads.relations`."""
-    tags: dict[str, Tensor]
-    """For each tag column that has classes, [nodes, classes]."""
+    tags: Tensor
+    """[nodes, width], for `Heads.tag_layers`."""
 
 
 class Heads(nn.Module):
@@ -41,9 +41,10 @@ class Heads(nn.Module):
         self.distance = nn.Linear(width, 2 * len(_DISTANCES) + 2)
         self.pair = nn.Linear(3 * width, width)
         self.labels = nn.Linear(width, len(manifest.labels))
-        self._tag_columns = [name for name, classes in shape.tags.items() if classes]
-        for name in self._tag_columns:
-            self.add_module(name, nn.Linear(width, len(shape.tags[name])))
+        self.tag_layers = {name: nn.Linear(width, len(units)) for name, units in shape.units.items() if units}
+        """For UPOS and for each tag column, a row for each unit."""
+        for name, layer in self.tag_layers.items():
+            self.add_module(name, layer)
         nn.init.zeros_(self.style.weight)
 
     def forward(self, nodes: Tensor, sizes: Sequence[int], treebanks: Sequence[int]) -> Scores:
@@ -59,9 +60,7 @@ class Heads(nn.Module):
         )
         with torch.autocast(nodes.device.type, enabled=False):
             arcs = [_biaffine(*sentence) for sentence in zip(*parts)]
-        return Scores(
-            arcs, as_dependent, as_head, {name: getattr(self, name)(tags) for name in self._tag_columns}
-        )
+        return Scores(arcs, as_dependent, as_head, tags)
 
     def relations(self, scores: Scores, dependents: Tensor, heads: Tensor) -> Tensor:
         """[arcs, labels] for the arcs between these nodes."""

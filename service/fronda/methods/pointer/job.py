@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fronda.engine.method import Task
-from fronda.methods.pointer.lemmas import Lemmatizer
-from fronda.methods.pointer.tags import TagColumn
+from fronda.methods.pointer.language import Language
 from fronda.nn.backbones.protocol import EncoderInput
 from fronda.ud.sentence import Sentence
 from fronda.ud.word import Alternative, Word
 
-Tags = dict[TagColumn, list[list[str]]]
-"""For each column that the model predicts, the likeliest classes of each word."""
+Tags = dict[str, list[str | None]]
+"""For each field of `Word` that the model predicts, each word's value."""
 
 
 class Tree(NamedTuple):
@@ -32,7 +31,7 @@ class PointerJob:
     encoder_input: EncoderInput
     treebank: int
     """The row of the treebank embedding whose conventions the answer follows."""
-    lemmatizer: Lemmatizer
+    language: Language
     allowed: np.ndarray | None
     """With keep_heads, the arcs that are left open."""
     tokens: int
@@ -46,16 +45,30 @@ class PointerJob:
     def advance(self, output: tuple[Tags, list[Tree]]) -> Sentence:
         tags, (best, *others) = output
         words = _with_arcs(self.task.sentence.words, best)
-        for column, predictions in tags.items():
-            for word, classes in zip(words, predictions):
-                if not getattr(word, column.field):  # What was sent stays.
-                    setattr(word, column.field, column.decode(word, classes, self.lemmatizer))
+        for field, values in tags.items():
+            for word, value in zip(words, values):
+                if not getattr(word, field):  # What was sent stays.
+                    setattr(word, field, value)
         alternatives = [Alternative(tree.score, _with_arcs(words, tree)) for tree in others]
         return replace(self.task.sentence, words=words, score=best.score, alternatives=alternatives)
 
 
 def _with_arcs(words: list[Word], tree: Tree) -> list[Word]:
     return [
-        Word(w.id, w.form, w.lemma, w.upos, w.xpos, w.feats, head, deprel, w.deps, w.misc, confidence)
+        Word(
+            w.id,
+            w.form,
+            w.lemma,
+            w.upos,
+            w.xpos,
+            w.feats,
+            head,
+            deprel,
+            w.deps,
+            w.misc,
+            confidence,
+            w.start,
+            w.end,
+        )
         for w, (head, deprel, confidence) in zip(words, tree.arcs)
     ]

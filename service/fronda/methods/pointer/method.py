@@ -1,19 +1,22 @@
 """The pointer method as the engine sees it: every job is done in one step."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 import torch
-from safetensors.torch import load_file
 
 from fronda.engine.method import Task
 from fronda.methods.pointer.constraints import allowed_arcs
-from fronda.methods.pointer.decoding import TagDecoder, TreeDecoder
+from fronda.methods.pointer.decoding import TreeDecoder
 from fronda.methods.pointer.heads import Heads
 from fronda.methods.pointer.job import PointerJob, Tags, Tree
-from fronda.methods.pointer.lemmas import Lemmatizer
+from fronda.methods.pointer.language import Language
+from fronda.methods.pointer.tagging import tag
 from fronda.nn.backbones.protocol import Encoder
 from fronda.nn.cpu import onednn_linear
 from fronda.nn.device import Placement
+from fronda.nn.int8_weights import load_weights
 from fronda.store.folder import HEADS, Adapter
 
 
@@ -30,13 +33,15 @@ class PointerMethod:
         self._encoder, self._shape = encoder, manifest.pointer
         self._heads = Heads(manifest, encoder.hidden_size)
         # A tag column with no classes may be stored as a layer with no rows.
-        self._heads.load_state_dict({k: w for k, w in load_file(adapter.path / HEADS).items() if len(w)})
+        self._heads.load_state_dict({k: w for k, w in load_weights(adapter.path / HEADS).items() if len(w)})
         self._heads.to(placement.device, placement.dtype).eval()
         if onednn_linear.works(placement):
             onednn_linear.speed_up(self._heads)
-        self._tags, self._trees = TagDecoder(self._shape.tags), TreeDecoder(manifest, self._heads)
-        self._lemmatizers = {lang: Lemmatizer(adapter.lexicons.get(lang, {})) for lang in self._shape.follows}
-        self.can_tag = bool(self._shape.tags.get("upos"))
+        self._trees = TreeDecoder(self._heads, self._shape.calibration)
+        self._language = cache(
+            lambda lang: Language(adapter.language(lang), manifest, self._heads.tag_layers)
+        )
+        self.can_tag = bool(self._shape.units.get("upos"))
         self.max_words = manifest.max_words
         self.step_tokens = 1024 if placement.device.type == "cpu" else 4096
         self.probe = placement.probe
@@ -49,11 +54,23 @@ class PointerMethod:
         allowed = allowed_arcs(task.sentence.words) if task.keep_heads else None
         lang = task.lang or ""
         treebank = self._shape.treebanks.index(self._shape.follows[lang])
-        return PointerJob(task, tokens, treebank, self._lemmatizers[lang], allowed, tokens.length)
+        return PointerJob(task, tokens, treebank, self._language(lang), allowed, tokens.length)
 
     @torch.inference_mode()
     def forward(self, jobs: Sequence[PointerJob]) -> list[tuple[Tags, list[Tree]]]:
-        nodes = self._encoder.encode([job.encoder_input for job in jobs])
-        sizes = [1 + len(job.task.sentence.words) for job in jobs]
-        scores = self._heads(nodes, sizes, [job.treebank for job in jobs])
-        return list(zip(self._tags.decode(jobs, scores), self._trees.decode(jobs, scores)))
+        by_language = defaultdict[Language, list[PointerJob]](list)
+        for job in jobs:
+            by_language[job.language].append(job)
+        groups = by_language.values()
+        nodes = self._encoder.encode([job.encoder_input for group in groups for job in group])
+        sizes = [[1 + len(job.task.sentence.words) for job in group] for group in groups]
+        outputs = dict[int, tuple[Tags, list[Tree]]]()
+        for (language, group), own, own_sizes in zip(
+            by_language.items(), nodes.split(list(map(sum, sizes))), sizes
+        ):
+            scores = self._heads(own, own_sizes, [job.treebank for job in group])
+            parses = self._trees.decode(language, group, scores)
+            outputs |= {
+                id(p.job): (tags, p.trees) for p, tags in zip(parses, tag(language, parses, scores.tags))
+            }
+        return [outputs[id(job)] for job in jobs]

@@ -59,9 +59,14 @@ def speed_up(module: nn.Module) -> None:
 
 
 def _on_round_rows(linear: Linear, rows: Tensor) -> Tensor:
-    unit = 32 if len(rows) < 128 else 128  # Small layers take longer to compile than to run.
-    filler = rounded(len(rows), unit) - len(rows)
-    return linear(nn.functional.pad(rows, (0, 0, 0, filler)))[: len(rows)]
+    if not (filler := round_rows(count := rows.shape[0]) - count):
+        return linear(rows)
+    return linear(nn.functional.pad(rows, (0, 0, 0, filler)))[:count]
+
+
+def round_rows(rows: int) -> int:
+    """As many as a layer of `speed_up` computes. Small layers take longer to compile than to run."""
+    return rounded(rows, 32 if rows < 128 else 128)
 
 
 def in_8_bits(weight: Tensor, bias: Tensor) -> Linear:

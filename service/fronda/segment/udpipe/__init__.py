@@ -1,1 +1,1 @@
-"""The segmenter of adapter format 1: a UDPipe 1 tokenizer, with corrections to its output."""
+"""The reader of an adapter's own UDPipe 1 tokenizers, which format 1 stores."""

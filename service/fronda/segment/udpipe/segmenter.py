@@ -9,10 +9,10 @@ from pathlib import Path
 from ufal import udpipe
 
 from fronda.errors import ModelError
-from fronda.segment.normalized_text import PLACEHOLDER, NormalizedText
-from fronda.segment.protocol import PARAGRAPH_BREAK, Segment
+from fronda.segment.protocol import Segment
 from fronda.segment.udpipe.ambiguous import rejoin
-from fronda.segment.udpipe.sentence_ends import fix_sentence_ends
+from fronda.segment.udpipe.normalized_text import PLACEHOLDER, NormalizedText
+from fronda.text.lines import LineBreaks, certain_ends
 from fronda.ud.word import Span
 
 _ROW = re.compile(r"^\d+(?:-\d+)?\t([^\t]*)\t[^\n]*?(?:TokenRange=(\d+):(\d+))?$", re.MULTILINE)
@@ -30,9 +30,10 @@ class UDPipeSegmenter:
         table = path.with_suffix(".json")
         self._wholes = json.loads(table.read_bytes()) if table.exists() else {}
 
-    def segment(self, text: str) -> Iterator[Segment]:
+    def segment(self, text: str, line_breaks: LineBreaks = "auto") -> Iterator[Segment]:
+        """It was trained on no line breaks, so `auto` takes them for spaces."""
         start = 0
-        for end in [*(match.end() for match in PARAGRAPH_BREAK.finditer(text)), len(text)]:
+        for end in [*(match.end() for match in certain_ends(line_breaks).finditer(text)), len(text)]:
             paragraph = text[start:end]
             normalized = NormalizedText(paragraph)
             for spans, is_end in self._windows(normalized.text):
@@ -48,7 +49,7 @@ class UDPipeSegmenter:
                     (start + first, start + last, parts)
                     for first, last, parts in rejoin(spans, window, self._wholes)
                 ]
-                for spans in fix_sentence_ends(self._tokenize(window), window)
+                for spans in self._tokenize(window)
             ]
             start, closed = start + _WINDOW, False
             if start >= len(text):

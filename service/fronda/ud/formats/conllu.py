@@ -16,7 +16,7 @@ from conllu.parser import DEFAULT_FIELDS, parse_id_value, parse_int_value, parse
 from conllu.serializer import serialize_field
 
 from fronda.errors import InputError
-from fronda.ud.word import SentenceLike, Token, Verbatim, Word, mark_spaces
+from fronda.ud.word import SentenceLike, Token, Verbatim, Word, mark_spaces, place_words
 
 _SPACES = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 _HEAD = re.compile(r"_|0|[1-9][0-9]{0,8}")
@@ -62,6 +62,11 @@ def write_sentence(sentence: SentenceLike, sent_id: int | str) -> str:
         return ""
     lines = _kept_lines(sentence, sentence.verbatim) if sentence.verbatim else _new_lines(sentence, sent_id)
     return "\n".join(lines) + "\n\n"
+
+
+def newdoc(id: str | None) -> str:
+    """The comment that begins a document. Whatever its id holds, it is one line."""
+    return f"# newdoc id = {clean(id)}\n" if id else "# newdoc\n"
 
 
 def token_list(sentence: SentenceLike) -> TokenList:
@@ -137,6 +142,8 @@ class _BlockReader:
             )
             tokens = self._locate(text)
         mark_spaces(tokens)
+        for token in tokens:
+            place_words(token, self.words[token.words[0] - 1 : token.words[-1]])
         return Block(
             text[: tokens[-1].end] + text[tokens[-1].end :].rstrip(), tokens, self.words, self.verbatim
         )
@@ -164,6 +171,7 @@ def _kept_lines(sentence: SentenceLike, verbatim: Verbatim) -> Iterator[str]:
 def _new_lines(sentence: SentenceLike, sent_id: int | str) -> Iterator[str]:
     forms = [clean(token.text) for token in sentence.tokens]
     text = "".join(form + " " * token.space_after for form, token in zip(forms, sentence.tokens))
+    yield from ["# newpar"] * sentence.begins_paragraph
     yield f"# sent_id = {clean(str(sent_id))}"
     yield f"# text = {text.rstrip()}"
     for form, token in zip(forms, sentence.tokens):

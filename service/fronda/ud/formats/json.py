@@ -1,6 +1,7 @@
 """The JSON answer of `POST /parse`. These types are its one definition, and OpenAPI's schemas are made from them."""
 
 from collections.abc import Sequence
+from typing import NotRequired
 
 from pydantic import with_config
 from typing_extensions import TypedDict
@@ -31,19 +32,27 @@ class Word(TypedDict):
     form: str
     lemma: str | None
     upos: str | None
+    xpos: str | None
+    """The followed treebank's own tag, where the model has one."""
     feats: dict[str, str] | None
     head: int
     """0 for the root."""
     deprel: str
     confidence: float | None
     """The probability that head and relation are both right."""
+    start: int
+    """As its token's, or its own part of a multiword token that its words spell."""
+    end: int
 
 
+@_documented
 class Alternative(TypedDict):
     """A tree that scored below the best one."""
 
     score: float
     words: list[Word]
+    tokens: NotRequired[list[Token]]
+    """Its own, where the model also found the words."""
 
 
 @_documented
@@ -51,6 +60,12 @@ class Sentence(TypedDict):
     """A sentence and its best tree."""
 
     text: str
+    lang: str | None
+    """The language that it was parsed as."""
+    foreign: str | None
+    """The language that it is clearly in, if the model lacks that one."""
+    paragraph: int | None
+    """Counted from 0 in each running text."""
     tokens: list[Token]
     words: list[Word]
     bracket: str
@@ -61,25 +76,36 @@ class Sentence(TypedDict):
 
 
 class Document(TypedDict):
-    """The sentences of a request, with the model and the language that they were parsed by."""
+    """The sentences of a request, with the model that parsed them and their main language."""
 
     model: str
     lang: str | None
     sentences: list[Sentence]
 
 
+class NamedDocument(Document):
+    """The answer for one item of `documents`."""
+
+    id: str | None
+
+
+class Documents(TypedDict):
+    """The answer to `documents`."""
+
+    documents: list[NamedDocument]
+
+
 def write_sentence(sentence: ud.SentenceLike) -> Sentence:
     return {
         "text": sentence.text,
-        "tokens": [
-            {"text": t.text, "start": t.start, "end": t.end, "words": t.words} for t in sentence.tokens
-        ],
+        "lang": sentence.lang,
+        "foreign": sentence.foreign,
+        "paragraph": sentence.paragraph,
+        "tokens": _write_tokens(sentence.tokens),
         "words": _write_words(sentence.words),
         "bracket": brackets.line(sentence),
         "score": sentence.score,
-        "alternatives": [
-            {"score": tree.score, "words": _write_words(tree.words)} for tree in sentence.alternatives
-        ],
+        "alternatives": list(map(_write_alternative, sentence.alternatives)),
     }
 
 
@@ -89,6 +115,17 @@ def read_word(fields: Word) -> ud.Word:
     return ud.Word(**{**fields, "feats": column})  # type: ignore[arg-type]
 
 
+def _write_alternative(tree: ud.Alternative) -> Alternative:
+    fields: Alternative = {"score": tree.score, "words": _write_words(tree.words)}
+    if tree.tokens:
+        fields["tokens"] = _write_tokens(tree.tokens)
+    return fields
+
+
+def _write_tokens(tokens: Sequence[ud.Token]) -> list[Token]:
+    return [{"text": t.text, "start": t.start, "end": t.end, "words": t.words} for t in tokens]
+
+
 def _write_words(words: Sequence[ud.Word]) -> list[Word]:
     return [
         {
@@ -96,10 +133,13 @@ def _write_words(words: Sequence[ud.Word]) -> list[Word]:
             "form": word.form,
             "lemma": word.lemma,
             "upos": word.upos,
+            "xpos": word.xpos,
             "feats": word.features,
             "head": word.head or 0,
             "deprel": word.deprel or "dep",
             "confidence": word.confidence,
+            "start": word.start,
+            "end": word.end,
         }
         for word in words
     ]

@@ -1,4 +1,7 @@
-"""Arc diagrams. They use attributes and no style sheet, so that they leave the page around them alone."""
+"""Arc diagrams. They use attributes and no style sheet, so that they leave the page around them alone.
+
+The `data-` attributes give the viewer the geometry that it needs to wrap a diagram into rows.
+"""
 
 from collections.abc import Iterator, Sequence
 from html import escape
@@ -39,7 +42,7 @@ def _diagram(sentence: SentenceLike, layout: Layout) -> Iterator[str]:
     yield from (_label(arc, word) for arc, word in zip(layout.arcs, sentence.words))
     for word in sentence.words:
         x = layout.centres[word.id]
-        yield f'<g class="word" data-id="{word.id}">'
+        yield f'<g class="word" data-id="{word.id}" data-width="{layout.widths[word.id - 1]:.0f}">'
         yield _text("form", x, 20, word.form, _INK, f' font-size="{WORD_SIZE}"')
         yield _text("upos", x, 37, word.upos, _QUIET) if word.upos else ""
         yield "</g>"
@@ -49,8 +52,10 @@ def _diagram(sentence: SentenceLike, layout: Layout) -> Iterator[str]:
                 layout.centres[i] + side * layout.widths[i - 1] / 2 for i in token.words for side in (-1, 1)
             ]
             left, right = min(edges), max(edges)
+            yield f'<g class="multiword" data-first="{token.words[0]}" data-last="{token.words[-1]}">'
             yield f'<path class="token" d="M{left:.0f} 42v4H{right:.0f}v-4" fill="none" stroke="{_QUIET}"/>'
             yield _text("token", (left + right) / 2, 59, token.text, _QUIET, ' font-style="italic"')
+            yield "</g>"
 
 
 def _line(arc: Arc, word: Word) -> str:
@@ -61,7 +66,8 @@ def _line(arc: Arc, word: Word) -> str:
         path = f"M{arc.end:.1f} {top}V-5"
     opacity = 1 if word.confidence is None else 0.25 + 0.75 * word.confidence**2
     return (
-        f'<g class="arc" data-id="{word.id}" opacity="{opacity:.2f}" fill="{_ARC}" stroke="{_ARC}">'
+        f'<g class="arc" data-id="{word.id}" data-start="{arc.start:.1f}" data-end="{arc.end:.1f}" '
+        f'data-level="{arc.level}" opacity="{opacity:.2f}" fill="{_ARC}" stroke="{_ARC}">'
         f'<path d="{path}" fill="none" stroke-width="1.3"/><path d="M{arc.end:.1f} 0l-2.5 -6h5z"/></g>'
     )
 

@@ -1,0 +1,1 @@
+"""The neural segmenter: one small network for any number of languages."""
