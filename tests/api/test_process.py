@@ -5,6 +5,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 
 from tests.support import treebank
 from tests.support.checks import command
@@ -26,6 +27,7 @@ def test_sigterm_refuses_new_requests_finishes_the_accepted_and_exits(tmp_path, 
         assert server.process.wait(30) == 0
 
 
+@pytest.mark.long
 def test_what_is_left_at_the_deadline_gets_a_503(tmp_path, bracket):
     arguments = ["--model", bracket, "--drain-seconds", 0.2, "--max-request-words", 10**7]
     with serving(tmp_path, *arguments) as server, ThreadPoolExecutor() as client:

@@ -12,6 +12,7 @@ ALONE = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child
 RAY = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S": "60"}
 
 
+@pytest.mark.long
 def test_two_replicas_serve_and_survive_the_loss_of_one(bracket):
     if not (shutil.which("unshare") and shutil.which("ip")) or subprocess.run([*ALONE, "true"]).returncode:
         pytest.skip("this needs unshare, ip, and the right to make namespaces")

@@ -59,8 +59,8 @@ def tiny(tmp_path, tokenizer):
     ("family", "changes"),
     [
         ("llama", {"rope_parameters": LLAMA_3_ROPE, "tie_word_embeddings": True}),
-        ("mistral", {"sliding_window": 4096}),
-        ("qwen2", {}),
+        pytest.param("mistral", {"sliding_window": 4096}, marks=pytest.mark.long),
+        pytest.param("qwen2", {}, marks=pytest.mark.long),
     ],
 )
 def test_a_family_trains_and_serves_what_plain_transformers_computes(

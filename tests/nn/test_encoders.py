@@ -101,6 +101,7 @@ def test_two_minutes_on_multilingual_bert_pass_las_70(tmp_path):
     assert float(table.splitlines()[4].split("|")[3]) > 70
 
 
+@pytest.mark.long
 def test_a_pointer_is_trained_and_served_on_bert(tmp_path, treebanks, cudnn_allowed):
     options = {"epochs": 6, "batch_tokens": 200, "learning_rate": 3e-3}
     with Parser(

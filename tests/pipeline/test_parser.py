@@ -66,7 +66,7 @@ def test_utf_16_that_was_read_as_utf_8_is_refused(parser):
 def test_a_sentence_may_have_any_id(parser):
     (sentence,) = parser.parse("La nave vede.")
     assert sentence.to_conllu(sent_id="a-1").startswith("# newpar\n# sent_id = a-1\n# text")
-    assert sentence.to_conllu(sent_id="a\n1\tb").startswith("# sent_id = a 1 b\n# text")
+    assert sentence.to_conllu(sent_id="a\n1\tb").startswith("# newpar\n# sent_id = a 1 b\n# text")
 
 
 @pytest.mark.parametrize(

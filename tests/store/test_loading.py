@@ -35,7 +35,7 @@ def test_a_base_of_another_shape_or_family_is_the_wrong_base(edited, tmp_path, x
 
 @pytest.mark.parametrize(
     ("changes", "message"),
-    [({"format": 2}, "upgrade"), ({"labels": 3}, "fronda.json: labels"), ({"base": "/nowhere"}, "missing")],
+    [({"format": 3}, "upgrade"), ({"labels": 3}, "fronda.json: labels"), ({"base": "/nowhere"}, "missing")],
 )
 def test_a_bad_manifest_is_named(edited, changes, message):
     assert message in refusal(edited(**changes))

@@ -173,6 +173,7 @@ def test_examples_that_are_too_long_are_counted(llama, treebanks, tmp_path, caps
     assert "200 sentences; 200 left out as too long" in capsys.readouterr().err
 
 
+@pytest.mark.long
 def test_a_full_disk_and_a_kill_leave_the_old_adapter_and_the_run_resumes(
     llama, treebanks, bracket, tmp_path
 ):
@@ -213,6 +214,7 @@ def test_a_full_disk_and_a_kill_leave_the_old_adapter_and_the_run_resumes(
     assert not (tmp_path / "out.work").exists()
 
 
+@pytest.mark.long
 def test_two_processes_share_the_batches_under_torchrun(xlmr, treebanks, tmp_path):
     recipe = models.recipe_file(tmp_path, "pointer-small", epochs=2, learning_rate=1e-3, batch_sentences=10)
     torchrun = [

@@ -25,6 +25,8 @@ class Constraints(BaseModel):
     """The relations whose head comes before its dependent."""
     has_projective_punctuation: bool = False
     has_obliques_only_in_clauses: bool = False
+    has_capitalized_names: bool = False
+    """Whether the lemma of a name keeps its capital, as some treebanks' do not."""
     auxiliaries: list[str] | None = None
     copulas: list[str] | None = None
     """Their lemmas."""

@@ -2,7 +2,8 @@
 
 import unicodedata
 from collections.abc import Callable, Collection
-from functools import lru_cache
+from copy import copy
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -31,12 +32,17 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFC", text.lower()).replace("’", "'"))
 
 
+@cache
+def _ngram_model() -> LanguageIdentifier:
+    return LanguageIdentifier.from_model_file(MODEL_FILE)
+
+
 class Identifier:
     """Scores a text for each language that has a two-letter code, and for any others that it is told of."""
 
     def __init__(self, wanted: Collection[str], lexicon: Callable[[str], Collection[str]]) -> None:
         """`lexicon` is asked for the words of each `wanted` language that it knows nothing of."""
-        self._ngrams = LanguageIdentifier.from_model_file(MODEL_FILE)
+        self._ngrams = copy(_ngram_model())  # Choosing its languages changes only the copy.
         # Its other classes are dialects, old stages and "no language", which users cannot ask for.
         labels = [lang for lang in self._ngrams.labels if len(lang) == 2 or lang in wanted]
         self._ngrams.set_languages(labels)

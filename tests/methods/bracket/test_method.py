@@ -160,7 +160,7 @@ def test_a_small_cache_slows_the_work_and_changes_no_tree(random_parser, publish
         with pytest.raises(SentenceTooLong, match=r"sentences\[0\].*slots of the cache, which has 448"):
             small.parse(sentences=[["casa"] * 60], beam_size=1)
         assert sum(len(s.words) for s in small.parse("casa " * 60, beam_size=1, lang="it")) == 60
-        wait_for(lambda: small.engine.load()[published.name].cache_use == 0)
+        wait_for(lambda: small.backend.engine.load()[published.name].cache_use == 0)
 
 
 def test_beams_that_outgrow_their_share_of_the_cache_are_dropped(random_parser, published):

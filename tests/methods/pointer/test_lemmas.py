@@ -5,12 +5,13 @@ from hypothesis import strategies as st
 
 from fronda.methods.pointer.edit_rules import RuleIndex, induce
 from fronda.methods.pointer.lemmas import Lemmatizer
-from fronda.store.language import LanguageData
+from fronda.store.language import Constraints, LanguageData
 
 
 def lemma(form, upos, rules, lemmas=None, dictionary=None):
     """The model likes each rule a little less than the one before."""
     data = LanguageData(relations=[], upos=[], classes={}, lemmas=lemmas or {}, dictionary=dictionary)
+    data.constraints = Constraints(has_capitalized_names=True)
     return Lemmatizer(data, {upos: dict(enumerate(rules))}).lemma(
         form, upos, lambda rows: -np.array(rows, float)
     )

@@ -27,6 +27,7 @@ def test_every_column_is_learnt(parser):
     assert all(0.5 < word.confidence <= 1 for sentence in parsed for word in sentence.words)
 
 
+@pytest.mark.long
 def test_it_is_learnt_on_a_llama_in_4_bits_too(llama, treebanks, tmp_path):
     in_4_bits = Placement(torch.device("cpu"), torch.float32, keep_4bit=True)
     options = {"epochs": 12, "batch_tokens": 200, "learning_rate": 3e-3, "heads_learning_rate": 4e-3}

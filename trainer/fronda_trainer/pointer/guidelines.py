@@ -90,6 +90,7 @@ def constraints(
         head_first=[r for r in _HEAD_FIRST if backwards[r] <= _HABIT * tags[r].total()],
         has_projective_punctuation=crossings <= _HABIT * tags["punct"].total(),
         has_obliques_only_in_clauses=obliques <= _HABIT * tags["obl"].total() and "nmod" in relations,
+        has_capitalized_names=True,
         auxiliaries=auxiliaries,
         copulas=copulas,
     )

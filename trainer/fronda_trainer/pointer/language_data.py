@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from fronda.methods.pointer import lemmas
-from fronda.methods.pointer.dictionary import Dictionary, dictionary_name
+from fronda.methods.pointer.dictionary import dictionary_name, load_dictionary
 from fronda.methods.pointer.tags import FEATS
 from fronda.store.language import LanguageData
 from fronda.text.normalize import MAX_LENGTH, normalize_word
@@ -51,6 +51,6 @@ def _dictionary(followed: Treebank) -> str | None:
     }
     if not pairs or not (name := dictionary_name(followed.lang)):
         return None
-    dictionary = Dictionary(name)
+    dictionary = load_dictionary(name)
     agreed = [proposed == lemma for form, lemma in pairs if (proposed := dictionary.lemma(form))]
     return name if sum(agreed) > _DICTIONARY_AGREEMENT * len(agreed) else None

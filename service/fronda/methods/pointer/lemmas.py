@@ -99,7 +99,7 @@ class Lemmatizer:
                 bonuses[proposed] = (
                     bonuses.get(proposed, _KNOWN_LEMMA * ((proposed, upos) in self._known)) + _PROPOSED
                 )
-        if upos == "PROPN" and form[0].isupper():
+        if upos == "PROPN" and form[0].isupper() and self._data.constraints.has_capitalized_names:
             bonuses = {lemma: bonus for lemma, bonus in bonuses.items() if not lemma.islower()}
         if upos == "AUX" and (auxiliaries := self._data.constraints.auxiliaries):
             bonuses = {lemma: bonus for lemma, bonus in bonuses.items() if lemma in auxiliaries} or bonuses
