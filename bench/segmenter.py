@@ -1,38 +1,37 @@
-"""The bundled segmenter on one core, with every word new to it."""
+"""The bundled segmenter on one core, from text to the spans of tokens and words."""
 
-import time
 from collections.abc import Iterator
 
-from bench.measure import Row, Setup
+from bench.measure import Row, Setup, median_ms
 from fronda.nn import word_embedding
+from fronda.nn.cpu.malloc import reuse_freed_memory
 from fronda.segment.loading import load_segmenters
+from fronda.segment.protocol import Segmenter
 from fronda.store.folder import Adapter
 
-_WORK = "running text to words, one core"
+_ROUNDS = 15
 
 
 def measure(setup: Setup) -> Iterator[Row]:
-    adapter, gold = Adapter.find(setup.pointer), setup.treebank.sentences
+    adapter, texts = Adapter.find(setup.pointer), [sentence.text for sentence in setup.treebank.sentences]
+    reuse_freed_memory(64)  # as a Parser does
     for dtype in ("auto", "float32"):
         segmenter = load_segmenters([adapter], dtype)[adapter.name][setup.treebank.lang]
-        rounds = []
-        for _ in range(5):
-            word_embedding._features.cache_clear()
-            began = time.perf_counter()
-            list(segmenter.segment(setup.text))
-            rounds.append(time.perf_counter() - began)
-        yield Row(
-            _WORK,
-            f"Fronda, {dtype}",
-            setup.treebank.words / sorted(rounds)[2],
-            note="an empty cache of words",
-        )
-        began = time.perf_counter()
-        for sentence in gold:
-            list(segmenter.segment(sentence.text))
-        yield Row(
-            "one sentence to words",
-            f"Fronda, {dtype}",
-            1000 * (time.perf_counter() - began) / len(gold),
-            "ms",
-        )
+
+        def segment(text: str, is_cold: bool = False, segmenter: Segmenter = segmenter) -> None:
+            if is_cold:
+                word_embedding._features.cache_clear()
+            list(segmenter.segment(text))
+
+        for work, is_cold in (
+            ("running text, the cache of words empty", True),
+            ("the same, with it full", False),
+        ):
+            ms = median_ms(lambda text, is_cold=is_cold: segment(text, is_cold), [setup.text] * _ROUNDS)
+            yield Row(
+                work,
+                f"Fronda, {dtype}",
+                1000 * setup.treebank.words / ms,
+                note=f"{setup.treebank.words:,} words",
+            )
+        yield Row("one sentence", f"Fronda, {dtype}", median_ms(segment, texts), "ms")
