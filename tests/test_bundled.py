@@ -180,7 +180,7 @@ def test_the_text_of_every_dev_file_gives_valid_conllu(bundled, name):
 
 
 def test_they_are_small_pinned_and_licensed():
-    assert sum(file.stat().st_size for file in BUNDLED.rglob("*") if file.is_file()) < 60e6
+    assert sum(file.stat().st_size for file in BUNDLED.rglob("*") if file.is_file()) < 53e6
     assert sum(file.stat().st_size for file in (PIECES, OPEN_SEGMENTER, MULTI_SEGMENTER)) < 20e6
     for adapter in map(Adapter.find, BUNDLED_MODELS):
         assert len(adapter.manifest.revision) == 40

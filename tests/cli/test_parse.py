@@ -29,7 +29,8 @@ def run(server, tmp_path):
             [command("fronda"), "parse", *where, *arguments], input=data, capture_output=True, cwd=tmp_path
         )
         assert result.returncode == status, result.stderr
-        assert result.stderr.count(b"\n") == status or result.stderr.startswith(b"sentences by language: ")
+        has_summary = not status and result.stderr.startswith(b"sentences by language: ")
+        assert result.stderr.count(b"\n") == status + has_summary
         run.summary = result.stderr.decode()
         return (result.stdout.decode(), result.stderr.decode()) if status else result.stdout.decode()
 

@@ -1,6 +1,5 @@
 """Weights that are stored in 8 bits, each row with its own scale."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 import torch
@@ -16,14 +15,11 @@ def quantize(name: str, weight: Tensor) -> dict[str, Tensor]:
     return {name: (weight / scale).round().clamp(-127, 127).to(torch.int8), name + _SCALE: scale}
 
 
-def dequantize(stored: Mapping[str, Tensor]) -> dict[str, Tensor]:
+def load_weights(file: Path) -> dict[str, Tensor]:
     """A file's weights, with those in 8 bits as float32."""
+    stored = load_file(file)
     return {
         name: weight * stored[name + _SCALE].float() if weight.dtype == torch.int8 else weight
         for name, weight in stored.items()
         if not name.endswith(_SCALE)
     }
-
-
-def load_weights(file: Path) -> dict[str, Tensor]:
-    return dequantize(load_file(file))

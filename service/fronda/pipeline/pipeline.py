@@ -107,9 +107,8 @@ class Pipeline:
             for model in able
         }
         words = sum(source.least_words for source in inputs) if limited else 0
-        if not any(
-            own.allows(words) for own in limits.values()
-        ):  # before the time is spent to choose among them
+        # What no model would take is refused before time is spent to choose among them.
+        if not any(own.allows(words) for own in limits.values()):
             limits[able[0].name].check_request(words)
         routings = [self.catalog.choose(able, source, check_cancelled) for source in inputs]
         shares = Counter[str]()
@@ -146,6 +145,7 @@ class Pipeline:
         submission = Submission({}, parts, request.documents is not None)
         try:
             for name, own in jobs.items():
+                # The words of a range were counted with an allowance for its context.
                 limits[name].check_request(sum(size for _, size in own) // limits[name].trees)
                 submission.futures[name] = self.engine.submit(name, own, limited)
         except BaseException:
