@@ -10,8 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import sync_playwright
-
 from bench.measure import CLIENTS, Row, Setup, median_ms, timed
 from bench.peers import Missing, program
 from bench.processes import Server, command
@@ -38,7 +36,7 @@ def measure(setup: Setup) -> Iterator[Row]:
         )
     )
     began = time.perf_counter()
-    with service("--device", setup.device) as server, tempfile.TemporaryDirectory() as folder:
+    with service(*setup.options) as server, tempfile.TemporaryDirectory() as folder:
         server.parse(text=setup.nearest(1)[0].text)
         yield Row(_START, "fronda serve", time.perf_counter() - began, "s", [loading])
         server.parse(text=setup.text[:20_000])
@@ -46,7 +44,7 @@ def measure(setup: Setup) -> Iterator[Row]:
         (large := Path(folder, "large.txt")).write_text(text)
         (small := Path(folder, "small.txt")).write_text(setup.nearest(1)[0].text)
         for name, options in (
-            ("fronda parse", ["--device", setup.device]),
+            ("fronda parse", [*setup.options]),
             ("fronda parse --url", ["--url", server.url]),
         ):
             start, rest = _clock_output(command("fronda"), "parse", *options, small, large)
@@ -70,7 +68,7 @@ def _clock_output(*arguments: Any) -> tuple[float, float]:
 
 
 def _in_python(setup: Setup, text: str, count: int, http: Row) -> Iterator[Row]:
-    with Parser(BUNDLED_MODELS[0], device=setup.device) as parser:
+    with Parser(BUNDLED_MODELS[0], placement=setup.placement) as parser:
         parser.parse(setup.text[:20_000])
         gc.freeze()  # as the service does; this process holds much else
         method, spent = parser.backend.catalog.models[BUNDLED_MODELS[0]].method, list[float]()
@@ -92,6 +90,8 @@ def _clocked(work: Callable[..., Any], spent: list[float]) -> Callable[..., Any]
 
 
 def _page(setup: Setup, server: Server) -> Row:
+    from playwright.sync_api import sync_playwright  # The other parts run without it.
+
     work = "one sentence, from the click to its picture"
     draw = """text => new Promise((drawn, failed) => {
         document.getElementById("text").value = text;

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from fronda.nn.device import Placement
 from fronda.ud.sentence import Sentence
 from fronda.ud.word import Arc
 from fronda_trainer.treebank import Treebank
@@ -38,7 +39,18 @@ class Setup:
     bracket: str
     pointer: str
     device: str
+    dtype: str
     sample_size: int
+    free_gb: float
+
+    @property
+    def placement(self) -> Placement:
+        return Placement.choose(self.device, self.dtype)
+
+    @property
+    def options(self) -> list[str]:
+        """The same, for a command."""
+        return ["--device", self.device, "--dtype", self.dtype]
 
     def nearest(self, count: int) -> list[Sentence]:
         """The sentences whose length is nearest to 20 words, as they would meet in a sorted corpus."""

@@ -7,7 +7,6 @@ from bench.measure import CLIENTS, Row, Setup, median_ms, medians, scored, timed
 from bench.peers import Missing, program, spacy_it
 from bench.peers.plain import Plain
 from bench.service import send_all, service
-from fronda.nn.device import Placement
 from fronda.store.folder import Adapter
 
 _LARGE, _ONE = "raw text, large requests", "one raw sentence"
@@ -17,9 +16,9 @@ _BATCHES = (16, 64)
 
 def measure(setup: Setup) -> Iterator[Row]:
     adapter, gold = Adapter.find(setup.pointer), setup.treebank.sentences
-    plain = Plain(adapter, Placement.choose(setup.device), setup.treebank.lang)
+    plain = Plain(adapter, setup.placement, setup.treebank.lang)
     plain.parse(gold[:32], 32)
-    with service("--model", adapter.path.resolve(), "--device", setup.device) as server:
+    with service("--model", adapter.path.resolve(), *setup.options) as server:
         given = server.parse(sentences=[sentence.forms for sentence in gold], lang=setup.treebank.lang)
         trees = [[(word["head"], word["deprel"]) for word in s["words"]] for s in given["sentences"]]
 

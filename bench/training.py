@@ -8,6 +8,7 @@ from unittest.mock import patch
 from bench.measure import Row, Setup, timed, words
 from bench.peers import training as plain
 from fronda.nn.device import Placement
+from fronda.ud.sentence import Sentence
 from fronda_trainer.fit import fit
 from fronda_trainer.loop import TrainingLoop
 from fronda_trainer.output import Output
@@ -19,18 +20,23 @@ _SENTENCES = {"pointer-small": 560, "bracket-small": 120}
 
 
 def measure(setup: Setup) -> Iterator[Row]:
-    placement = Placement.choose(setup.device)
     for name, count in _SENTENCES.items():
-        gold, recipe, work = setup.nearest(count), Recipe.load(name), f"training {name}"
-        recipe.training = recipe.training.model_copy(update={"epochs": 1, "weights": {}, "dev_sentences": 1})
-        train, dev = (Treebank(setup.treebank.path, setup.treebank.lang, part) for part in (gold, gold[:1]))
-        run = Run(recipe, [train], [dev])
-        yield (peer := Row(work, "plain peft", words(gold) / plain.epoch_seconds(run, placement)))
-        note = "one process, not compiled, with its checkpoint"
-        yield Row(work, "Fronda", words(gold) / _epoch_seconds(run, placement), against=[peer], note=note)
+        gold, work = setup.nearest(count), f"training {name}"
+        run, note = one_epoch(setup, name, gold), "one process, not compiled, with its checkpoint"
+        yield (peer := Row(work, "plain peft", words(gold) / plain.epoch_seconds(run, setup.placement)))
+        with tempfile.TemporaryDirectory() as folder:
+            seconds = epoch_seconds(run, setup.placement, Path(folder, "out"))
+        yield Row(work, "Fronda", words(gold) / seconds, against=[peer], note=note)
 
 
-def _epoch_seconds(run: Run, placement: Placement) -> float:
+def one_epoch(setup: Setup, name: str, gold: list[Sentence], base: str | None = None) -> Run:
+    recipe = Recipe.load(name).on(base, None)
+    recipe.training = recipe.training.model_copy(update={"epochs": 1, "weights": {}, "dev_sentences": 1})
+    train, dev = (Treebank(setup.treebank.path, setup.treebank.lang, part) for part in (gold, gold[:1]))
+    return Run(recipe, [train], [dev])
+
+
+def epoch_seconds(run: Run, placement: Placement, out: Path) -> float:
     spent, train = list[float](), TrainingLoop.train
 
     def timed_train(*arguments: object) -> object:
@@ -38,6 +44,6 @@ def _epoch_seconds(run: Run, placement: Placement) -> float:
         spent.append(seconds)
         return result
 
-    with tempfile.TemporaryDirectory() as folder, patch.object(TrainingLoop, "train", timed_train):
-        fit(run, Output(Path(folder, "out"), overwrite=False), placement)
+    with patch.object(TrainingLoop, "train", timed_train):
+        fit(run, Output(out, overwrite=False), placement)
     return sum(spent)

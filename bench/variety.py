@@ -56,7 +56,7 @@ def measure(setup: Setup) -> Iterator[Row]:
             ("a 400-word sentence, beam 1", 400, {"sentences": [one], "beam_size": 1}),
         ],
     }
-    models = ["--model", pointer.path.resolve(), "--model", bracket.path.resolve(), "--device", setup.device]
+    models = ["--model", pointer.path.resolve(), "--model", bracket.path.resolve(), *setup.options]
     with service(*models) as server:
         for model, found in cases.items():
             _time(server, model, *found[0])

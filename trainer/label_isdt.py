@@ -1,11 +1,12 @@
-"""Self-training data for bracket-it: `python trainer/label_isdt.py WORDS.txt OUT.conllu`.
+"""Self-training data: `python trainer/label_isdt.py MODEL WORDS.txt OUT.conllu`.
 
-WORDS.txt has the words of one Italian sentence on each line. pointer-multi gives them trees, so the result is
+WORDS.txt has the words of one Italian sentence on each line. The model gives them trees, so the result is
 model-labelled. Multiword tokens and spacing are then restored by rule, so that the raw prompt can be learnt too.
 """
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -58,12 +59,12 @@ def detokenize(sentence: Sentence) -> Sentence:
         source += text
         is_elided = text.endswith("'") and len(text) > 1 and text.lower() not in ("po'", "e'")
         is_open = text in ("(", "[", "«") or (text == '"' and is_quoted) or is_elided
-    return Sentence.from_spans(source, spans).with_arcs(sentence.arcs)
+    return replace(Sentence.from_spans(source, spans), words=sentence.words)
 
 
 if __name__ == "__main__":
-    lines = dict.fromkeys(Path(sys.argv[1]).read_text("utf-8-sig").splitlines())
+    lines = dict.fromkeys(Path(sys.argv[2]).read_text("utf-8-sig").splitlines())
     wanted = [words for line in lines if 0 < len(words := line.split()) <= MAX_WORDS]
-    with Parser("pointer-multi") as parser:
+    with Parser(sys.argv[1]) as parser:
         trees = map(detokenize, parser.stream(wanted, lang="it"))
-        Path(sys.argv[2]).write_text(conllu.write(trees), "utf-8")
+        Path(sys.argv[3]).write_text(conllu.write(trees), "utf-8")

@@ -48,6 +48,7 @@ class Generate:
             dtype=placement.dtype,
             device_map={"": placement.device},
             quantization_config=in_4_bits(placement),
+            use_kernels=False,
         )
         self._model, self._text = peft.PeftModel.from_pretrained(base, adapter.path).eval(), FreeText(adapter)
         self._text.tokenizer.pad_token = self._text.tokenizer.eos_token

@@ -56,7 +56,8 @@ class Plain:
         hidden = self._model(input_ids=ids, attention_mask=ids != pad).last_hidden_state
         ends = torch.cat([torch.from_numpy(s.ends) + row * ids.shape[1] for row, s in enumerate(batch)])
         scores = self._heads(hidden.flatten(0, 1)[ends].mean(1), sizes, [self._treebank] * len(batch))
-        trees = [next(best_trees(a.log_softmax(1).clip(min=LOWEST).cpu().numpy()))[1] for a in scores.arcs]
+        arcs = scores.arcs.log_softmax(1).clip(min=LOWEST).cpu().split([size - 1 for size in sizes])
+        trees = [next(best_trees(own[:, : len(own) + 1].numpy()))[1] for own in arcs]
         roots = list(accumulate(sizes, initial=0))
         words = torch.cat([torch.arange(root + 1, end) for root, end in pairwise(roots)])
         heads = torch.cat([root + torch.from_numpy(tree) for root, tree in zip(roots, trees)])

@@ -3,7 +3,6 @@
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import accumulate
 from types import SimpleNamespace
 from typing import Any
 
@@ -26,9 +25,9 @@ def epoch_seconds(run: Run, placement: Placement) -> float:
     objective = BracketObjective(run) if is_bracket else PointerObjective(run)
     base = load_base(objective.manifest, replace(placement, keep_4bit=True))
     model = new_lora(base, run.recipe.lora, objective.task_type).train()
+    examples = [objective.encode(sentence, run.train[0]) for sentence in run.sentences]
     loss = _bracket_loss if is_bracket else _pointer_loss(objective, base)
     optimizer = torch.optim.AdamW([*model.parameters(), *objective.heads.parameters()], 1e-4)
-    examples = [objective.encode(sentence, run.train[0]) for sentence in run.sentences]
     batches = epoch([(1, examples)], objective, run.recipe.training, random.Random(0))
 
     def train() -> None:
@@ -58,11 +57,9 @@ def _pointer_loss(objective: PointerObjective, base: Any) -> Callable[[Any, Sequ
     objective.attach(base, ())
     base.set_attn_implementation(usual)
 
-    def encode(sentences: Sequence[Any]) -> torch.Tensor:
-        inputs = _padded([window for sentence in sentences for window in sentence.windows], base)
-        hidden = base(**inputs).last_hidden_state[inputs["attention_mask"]]
-        starts = accumulate((sentence.length for sentence in sentences), initial=0)
-        return hidden[np.concatenate([s.ends + start for s, start in zip(sentences, starts)])].mean(1)
+    def encode(joined: Any) -> torch.Tensor:
+        inputs = _padded([row.tolist() for row in np.split(joined.tokens, joined.sizes.cumsum()[:-1])], base)
+        return base(**inputs).last_hidden_state[inputs["attention_mask"]][joined.ends].mean(1)
 
-    objective.encoder = SimpleNamespace(encode=encode)
+    objective.encoder = SimpleNamespace(encode_joined=encode)
     return lambda _, batch: objective.loss(batch)

@@ -8,6 +8,8 @@ from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFa
 
 from fronda import Parser
 from fronda.errors import ModelError, SentenceTooLong
+from fronda.nn.backbones.loading import load_base
+from fronda.store.manifest import BaseSpec
 from tests.support import models, treebank
 from tests.support.checks import assert_tree
 from tests.support.plain_bracket import PlainBracket
@@ -115,3 +117,8 @@ def test_what_our_attention_would_get_wrong_is_refused_by_name_before_training(
 ):
     with pytest.raises(ModelError, match=f"unsupported base.*{name}"):
         models.train("bracket-small", tiny(family, **changes), treebanks, tmp_path / "out")
+
+
+def test_no_layer_of_a_base_is_swapped_for_a_kernel_from_the_hub(llama):
+    base = load_base(BaseSpec(method="bracket", base=str(llama)), models.FLOAT32)
+    assert not base.use_kernels

@@ -47,7 +47,7 @@ def published(folder, base, seed=1):
     config = peft.LoraConfig(
         r=8, lora_alpha=16, lora_dropout=0.05, target_modules=[*PROJECTIONS, "lm_head"], task_type="CAUSAL_LM"
     )
-    model = peft.get_peft_model(AutoModelForCausalLM.from_pretrained(str(base)), config)
+    model = peft.get_peft_model(AutoModelForCausalLM.from_pretrained(str(base), use_kernels=False), config)
     for name, weight in model.named_parameters():
         if "lora_B" in name:
             torch.nn.init.normal_(weight, std=0.1)

@@ -46,6 +46,7 @@ class Heads(_Section):
     base_dropout: float = Field(0.0, ge=0, lt=1)
     token_dropout: float = Field(0.0, ge=0, lt=1)
     style_dropout: float = Field(0.0, ge=0, le=1)
+    typing_noise: float = Field(0.0, ge=0, le=1)
     follow: list[str] = []
 
 

@@ -14,6 +14,7 @@ from fronda.ud.formats import conllu
 from fronda.ud.sentence import Sentence
 from fronda.ud.word import Word
 
+MODEL_LABELLED = "_model_labelled"
 _LANGUAGE = re.compile(r"([a-z]{2,3})(?:_|\.txt$)")
 _PARAGRAPH = re.compile(r"#\s*new(?:doc|par)\b")
 _RELATION = re.compile(r"[a-z]+(:[a-z0-9_]+)*")
@@ -40,6 +41,11 @@ class Treebank:
         return (
             self.path.stem if self.path.name.startswith(f"{self.lang}_") else f"{self.lang}_{self.path.stem}"
         )
+
+    @property
+    def is_model_labelled(self) -> bool:
+        """Such a file follows its language's conventions. It has none of its own, and gives the lexicon nothing."""
+        return self.path.stem.endswith(MODEL_LABELLED)
 
     @cached_property
     def fields(self) -> set[str]:

@@ -22,7 +22,7 @@ from fronda.nn.shapes import ROWS, rounded
 IMPLEMENTATION = "fronda_packed"
 
 # In pairs of a query and a key: the cost of one more batch, and of gathering one key.
-_BATCH_COST = 7000
+_BATCH_COST = {"cpu": 7000, "cuda": 60_000}
 _KEY_COST = 4
 
 
@@ -69,7 +69,7 @@ class PackedBatch:
         out_index, done = np.zeros((rounded(starts[-1], ROWS), heads), np.int64), 0
         q_index, kv_index, self._masks = [], [], []
         shapes = np.array([(rounded(len(view.visible), 2), view.visible.shape[1]) for view in views])
-        for members in _buckets(shapes, np.arange(len(views))):
+        for members in _buckets(shapes, np.arange(len(views)), _BATCH_COST[self._device.type]):
             size, (height, width) = len(members), shapes[members].max(axis=0)
             width = rounded(width, PAGE)  # A CPU multiplies twice as fast with this and an even height.
             keys, visible = _padded([views[i] for i in members], height, width, PAGE if cache else 1)
@@ -125,7 +125,7 @@ def _sdpa(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, scale: float) -> Tensor
         return F.scaled_dot_product_attention(q, k, v, mask, scale=scale)
 
 
-def _buckets(shapes: np.ndarray, members: np.ndarray) -> Iterator[np.ndarray]:
+def _buckets(shapes: np.ndarray, members: np.ndarray, batch_cost: int) -> Iterator[np.ndarray]:
     """Cut the members in two, by tokens or by keys, while that saves more padding than one more bucket costs.
 
     `shapes` is [views, 2]: the tokens and the keys of each.
@@ -138,10 +138,10 @@ def _buckets(shapes: np.ndarray, members: np.ndarray) -> Iterator[np.ndarray]:
 
     orders = members[shapes[members].argsort(axis=0)].T
     costs = np.array([padded(order)[:-1] + padded(order[::-1])[-2::-1] for order in orders])
-    if costs.size and padded(members)[-1] - costs.min() > _BATCH_COST:
+    if costs.size and padded(members)[-1] - costs.min() > batch_cost:
         by, last = divmod(costs.argmin(), costs.shape[1])
         for part in np.split(orders[by], [last + 1]):
-            yield from _buckets(shapes, part)
+            yield from _buckets(shapes, part, batch_cost)
     else:
         yield members
 

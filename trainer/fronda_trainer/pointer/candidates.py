@@ -68,25 +68,33 @@ class Candidates:
         )
         return len(self._tables) - 1
 
-    def loss(self, unit_scores: Sequence[Tensor], targets: Tensor) -> Tensor:
+    def freeze(self, device: torch.device) -> None:
+        """Join the tables on a device, once every word has its target."""
+        self._sizes = np.array([table.size for table in self._tables])
+        self._entries = np.array([len(table.units) for table in self._tables])
+        self._starts = self._entries.cumsum() - self._entries
+        pairs = [np.stack([table.units, table.candidates]) for table in self._tables]
+        self._joined = torch.from_numpy(np.concatenate([np.zeros((2, 0), np.int32), *pairs], 1)).to(device)
+
+    def loss(self, unit_scores: Sequence[Tensor], targets: np.ndarray) -> Tensor:
         """The summed cross-entropy. `unit_scores` are [nodes, units] each, and `targets` is [nodes, columns, 2]."""
-        logits = torch.cat(list(unit_scores), 1)
-        nodes, columns = (targets[..., 0] != IGNORE).nonzero().T.numpy()
+        logits, device = torch.cat(list(unit_scores), 1), self._joined.device
+        nodes, columns = (targets[..., 0] != IGNORE).nonzero()
         if not len(nodes):
             return logits.new_zeros(())
-        ids, places = targets.numpy()[nodes, columns].T
-        tables = [self._tables[i] for i in ids]
-        sizes, entries = np.array([table.size for table in tables]), [len(table.units) for table in tables]
-        firsts = sizes.cumsum() - sizes
-        arrays = (
-            np.concatenate([table.units for table in tables]) + np.repeat(nodes * logits.shape[1], entries),
-            np.concatenate([table.candidates for table in tables]) + np.repeat(firsts, entries),
-            np.repeat(np.arange(len(tables)), sizes),
-            firsts + places,
+        ids, places = targets[nodes, columns].T
+        sizes, entries = self._sizes[ids], self._entries[ids]
+        size, total, firsts = int(sizes.sum()), int(entries.sum()), sizes.cumsum() - sizes
+        by_choice = [self._starts[ids] - (entries.cumsum() - entries), nodes * logits.shape[1], firsts]
+        moved = torch.from_numpy(np.stack([*by_choice, entries, sizes, firsts + places])).to(device)
+        entry_shifts, unit_shifts, candidate_shifts = (
+            row.repeat_interleave(moved[3], output_size=total) for row in moved[:3]
         )
-        units, candidates, choices, gold = (torch.from_numpy(array).to(logits.device) for array in arrays)
-        zeros = torch.zeros(len(choices), device=logits.device)
-        scores = zeros.index_add(0, candidates, logits.float().flatten().index_select(0, units))
-        most = zeros[: len(tables)].scatter_reduce(0, choices, scores.detach(), "amax", include_self=False)
-        sums = zeros[: len(tables)].index_add(0, choices, (scores - most[choices]).exp())
-        return (sums.log() + most - scores[gold]).sum()
+        at = torch.arange(total, device=device) + entry_shifts
+        units, candidates = (row.index_select(0, at) for row in self._joined)
+        choices, zeros = torch.repeat_interleave(moved[4], output_size=size), torch.zeros(size, device=device)
+        found = logits.float().flatten().index_select(0, units + unit_shifts)
+        scores = zeros.index_add(0, candidates + candidate_shifts, found)
+        most = zeros[: len(ids)].scatter_reduce(0, choices, scores.detach(), "amax", include_self=False)
+        sums = zeros[: len(ids)].index_add(0, choices, (scores - most[choices]).exp())
+        return (sums.log() + most).sum() - scores.index_select(0, moved[5]).sum()

@@ -24,10 +24,10 @@ class Inventory:
     def __init__(self, run: Run) -> None:
         assert run.recipe.heads
         self._run, self._heads = run, run.recipe.heads
-        self.follows = {t.lang: t.name for t in reversed(run.train)}
-        self.follows |= {
-            t.lang: t.name for t in reversed(run.train) if t.name.startswith(tuple(self._heads.follow))
-        }
+        followed = sorted(
+            run.train, key=lambda t: (t.is_model_labelled, not t.name.startswith(tuple(self._heads.follow)))
+        )
+        self.follows = {t.lang: t.name for t in reversed(followed)}
         known = run.start.manifest.languages if run.start else ()
         self.parents: dict[str, LanguageData] = {
             lang: run.start.language(lang) for lang in self.follows if run.start and lang in known
@@ -82,13 +82,14 @@ class Inventory:
             {word.upos for treebank in self._run.train for word in treebank.all_words() if word.upos}
         )
         units = {"upos": tags} | {column.name: self._units(column) for column in TAG_COLUMNS}
+        names = (treebank.name for treebank in self._run.train if not treebank.is_model_labelled)
         return Pointer(
             width=known.width if known else self._heads.width,
             units={
                 name: _extended(known.units.get(name, []) if known else [], new)
                 for name, new in units.items()
             },
-            treebanks=_extended(known.treebanks if known else [], sorted(t.name for t in self._run.train)),
+            treebanks=_extended(known.treebanks if known else [], sorted({*names, *self.follows.values()})),
             follows=dict(sorted(self.follows.items())),
         )
 

@@ -28,7 +28,9 @@ def language_data(lang: str, treebanks: list[Treebank], inventory: Inventory) ->
         relations=relations,
         upos=sorted({*(parent.upos if parent else ()), *(word.upos for word in words if word.upos)}),
         classes=classes,
-        lemmas=(parent.lemmas if parent else {}) | _lemmas(treebanks) | _lemmas([followed]),
+        lemmas=(parent.lemmas if parent else {})
+        | _lemmas(t for t in treebanks if not t.is_model_labelled)
+        | _lemmas([followed]),
         dictionary=_dictionary(followed),
         constraints=guidelines.constraints(
             followed, treebanks, relations, parent.constraints if parent else None

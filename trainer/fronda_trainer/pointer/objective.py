@@ -2,8 +2,7 @@
 
 import random
 import shutil
-from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,8 +14,8 @@ from fronda.methods.pointer.heads import Heads
 from fronda.methods.pointer.tags import NO_UPOS, RULES, TAG_COLUMNS
 from fronda.nn.backbones.encoder import TransformerEncoder
 from fronda.nn.backbones.loading import load_config
-from fronda.nn.backbones.protocol import Encoder
-from fronda.nn.backbones.subwords import Subwords, SubwordTokenizer
+from fronda.nn.backbones.protocol import EncoderInput
+from fronda.nn.backbones.subwords import Joined, SubwordTokenizer
 from fronda.nn.int8_weights import load_weights
 from fronda.store.folder import HEADS, Adapter
 from fronda.store.language import FORMAT_1_LEXICON, LANGUAGES
@@ -26,6 +25,7 @@ from fronda_trainer.pointer.calibration import platt
 from fronda_trainer.pointer.candidates import Candidates
 from fronda_trainer.pointer.inventory import Inventory
 from fronda_trainer.pointer.language_data import language_data
+from fronda_trainer.pointer.noise import retyped
 from fronda_trainer.run import Run
 from fronda_trainer.treebank import Treebank
 from fronda_trainer.weights import save_weights
@@ -36,18 +36,19 @@ _TAG_WEIGHT = 0.5  # of each tag column, where heads and relations have 1
 class Example(NamedTuple):
     """One sentence, with its gold classes."""
 
-    subwords: Subwords
+    forms: list[str]
+    encoder_input: Any
     treebank: int
     served_treebank: int
     """The one whose conventions the sentence's language is served in."""
-    targets: torch.Tensor
+    targets: np.ndarray
     """[1 + words, 3]: head, relation and UPOS. The root's row is ignored."""
-    tags: torch.Tensor
+    tags: np.ndarray
     """[1 + words, tag columns, 2], as `Candidates.target` gives them."""
 
     @property
     def length(self) -> int:
-        return self.subwords.length
+        return self.encoder_input.length
 
 
 class PointerObjective:
@@ -62,9 +63,7 @@ class PointerObjective:
         self._candidates = Candidates(self._shape, self._inventory.classes)
         labels = (label for sentence in run.sentences for _, label in sentence.arcs)
         self.manifest = run.manifest(labels, pointer=self._shape)
-        config = load_config(self.manifest)
-        self._tokenizer = SubwordTokenizer(self.manifest, config)
-        self.heads: Heads = Heads(self.manifest, config.hidden_size, self._settings.dropout)
+        self.heads: Heads = Heads(self.manifest, self._load_backbone(), self._settings.dropout)
         self._labels = {name: row for row, name in enumerate(self.manifest.labels)}
         self._upos = {name: row for row, name in enumerate(self._shape.units["upos"])}
         if run.start:
@@ -83,43 +82,56 @@ class PointerObjective:
             ]
         names, follows = self._shape.treebanks, self._shape.follows
         served = names.index(follows.get(treebank.lang, names[0]))
-        own = names.index(treebank.name) if treebank in self._run.train else served
-        by_column = torch.tensor(tags, dtype=torch.int32).view(len(targets), -1, 2)
+        is_own = treebank in self._run.train and treebank.name in names
         return Example(
-            self._tokenizer.tokenize(sentence.forms), own, served, torch.tensor(targets), by_column
+            forms := sentence.forms,
+            self._tokenize(forms),
+            names.index(treebank.name) if is_own else served,
+            served,
+            np.array(targets, np.int16),
+            np.array(tags, np.int32).reshape(len(targets), -1, 2),
         )
 
     def sample(self, example: Example, rng: random.Random) -> Example:
         """The treebank embedding that is served must also meet the kinds of text that only other treebanks have."""
-        is_dropped = rng.random() < self._settings.style_dropout
-        return example._replace(treebank=example.served_treebank) if is_dropped else example
+        if rng.random() < self._settings.style_dropout:
+            example = example._replace(treebank=example.served_treebank)
+        if rng.random() >= self._settings.typing_noise:
+            return example
+        forms = retyped(example.forms, example.targets[1:, 0].tolist(), rng)
+        targets, tags = example.targets[: 1 + len(forms)], example.tags[: 1 + len(forms)]
+        return example._replace(encoder_input=self._tokenize(forms), targets=targets, tags=tags)
 
     def attach(self, base: Any, examples: Iterable[Example]) -> None:
-        self.encoder: Encoder = TransformerEncoder(base, self._tokenizer)
+        # Batches are sorted by length, and a GPU runs padded ones faster.
+        self.encoder = TransformerEncoder(base, self._tokenizer, prefers_padding=base.device.type == "cuda")
         self.heads.to(base.device)
+        self._candidates.freeze(base.device)
         for name, layer in base.named_modules():
             if isinstance(layer, torch.nn.Dropout) and "lora_" not in name:
                 layer.p = self._settings.base_dropout
 
     def loss(self, examples: Sequence[Example]) -> torch.Tensor:
-        if self.heads.training:
-            examples = list(map(self._with_token_dropout, examples))
-        sizes = [len(example.targets) for example in examples]
-        nodes = self.encoder.encode([example.subwords for example in examples])
-        scores = self.heads(nodes, sizes, [example.treebank for example in examples])
-        targets = torch.cat([example.targets for example in examples]).to(nodes.device)
-        roots = torch.tensor(list(accumulate(sizes[:-1], initial=0))).repeat_interleave(torch.tensor(sizes))
-        words = (targets[:, 0] != IGNORE).nonzero()[:, 0]
-        relations = self.heads.relations(scores, words, roots.to(nodes.device)[words] + targets[words, 0])
-        arcs = zip(scores.arcs, targets[:, 0].split(sizes))
-        trees = _entropy(relations, targets[words, 1]) + sum(
-            _entropy(logits, heads[1:]) for logits, heads in arcs
+        """Of a word that was hidden, the only tag that is asked for is the UPOS."""
+        sizes = np.array([len(example.targets) for example in examples])
+        gold = np.concatenate([example.targets for example in examples], dtype=np.int64)
+        (rows,) = (gold[:, 0] != IGNORE).nonzero()
+        roots = (sizes.cumsum() - sizes).repeat(sizes)[rows]
+        moved = np.stack([rows, roots + gold[rows, 0], *gold[rows].T])
+        words, head_nodes, heads, labels, upos = torch.from_numpy(moved).to(self.heads.norm.weight.device)
+        nodes, is_hidden = self._nodes([example.encoder_input for example in examples])
+        scores = self.heads(nodes, sizes.tolist(), [example.treebank for example in examples])
+        trees = _entropy(self.heads.relations(scores, words, head_nodes), labels) + _entropy(
+            scores.arcs, heads
         )
-        units = {name: layer(scores.tags) for name, layer in self.heads.tag_layers.items()}
-        tags = _entropy(units.pop("upos"), targets[:, 2]) if "upos" in units else 0
+        vectors = scores.tags.index_select(0, words)
+        units = {name: layer(vectors) for name, layer in self.heads.tag_layers.items()}
+        tags = _entropy(units.pop("upos"), upos) if "upos" in units else 0
         if in_order := [units[column.name] for column in TAG_COLUMNS if column.name in units]:
-            tags += self._candidates.loss(in_order, torch.cat([example.tags for example in examples]))
-        return (trees + _TAG_WEIGHT * tags) / len(words)
+            classes = np.concatenate([example.tags for example in examples])
+            classes[is_hidden] = IGNORE
+            tags += self._candidates.loss(in_order, classes[rows])
+        return (trees + _TAG_WEIGHT * tags) / len(rows)
 
     def write(self, folder: Path) -> None:
         save_weights(self.heads.state_dict(), folder / HEADS)
@@ -132,17 +144,20 @@ class PointerObjective:
     def calibrate(self, gold: Sequence[Sentence], parsed: Sequence[Sentence]) -> None:
         self._shape.calibration = platt(gold, parsed)
 
-    def _with_token_dropout(self, example: Example) -> Example:
-        """A masked token must be told from its context. Of its tags, only the UPOS is then asked for."""
-        windows, ends = example.subwords
-        is_masked = (torch.rand(example.length) < self._settings.token_dropout).numpy()
-        is_masked[0] = False  # It stands for the root.
-        tokens = np.where(is_masked, self._tokenizer.mask, np.concatenate(windows))
-        masked = [part.tolist() for part in np.split(tokens, np.cumsum(list(map(len, windows)))[:-1])]
-        is_unknown = torch.from_numpy(is_masked[ends].any(1))[:, None, None]
-        return example._replace(
-            subwords=Subwords(masked, ends), tags=example.tags.masked_fill(is_unknown, IGNORE)
-        )
+    def _load_backbone(self) -> int:
+        """What is needed of it to encode sentences. Returns the size of its vectors."""
+        config = load_config(self.manifest)
+        self._tokenizer = SubwordTokenizer(self.manifest, config)
+        self._tokenize: Callable[[Sequence[str]], EncoderInput] = self._tokenizer.tokenize
+        return config.hidden_size
+
+    def _nodes(self, inputs: list[Any]) -> tuple[torch.Tensor, np.ndarray]:
+        """The nodes' vectors, and whether token dropout has hidden a part of each, to be told from its context."""
+        tokens, sizes, ends = Joined.of(inputs)
+        is_masked = (torch.rand(len(tokens)) < self._settings.token_dropout * self.heads.training).numpy()
+        is_masked[sizes.cumsum() - sizes] = False  # It stands for the root.
+        masked = Joined(np.where(is_masked, self._tokenizer.mask, tokens), sizes, ends)
+        return self.encoder.encode_joined(masked), is_masked[ends].any(1)
 
     def _start_from(self, parent: Adapter) -> None:
         """Old classes keep their weights. A new treebank begins with the embedding that its language had."""
@@ -153,7 +168,8 @@ class PointerObjective:
                 weights[name][: len(old)] = old
         known, embedding = parent.manifest.pointer, weights["style.weight"]
         for treebank in self._run.train:
-            if treebank.name not in known.treebanks and treebank.lang in known.follows:
+            is_new = treebank.name in self._shape.treebanks[len(known.treebanks) :]
+            if is_new and treebank.lang in known.follows:
                 like = known.treebanks.index(known.follows[treebank.lang])
                 embedding[self._shape.treebanks.index(treebank.name)] = embedding[like]
 

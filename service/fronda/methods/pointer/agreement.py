@@ -8,16 +8,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from fronda.methods.pointer.language import FORBIDDEN, Language
+from fronda.methods.pointer.layout import Layout
 
-_ARGUMENTS = ["nsubj", "obj", "iobj", "obl", "vocative", "dislocated", "expl", "nmod"]
+_ARGUMENTS = ("nsubj", "obj", "iobj", "obl", "vocative", "dislocated", "expl", "nmod")
 _ROUNDS = 6
 
 
 def choose(
     language: Language, forms: Sequence[str], heads: np.ndarray, labels: np.ndarray, tags: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each word's relation and UPOS, from their log-probabilities. A choice that breaks a constraint is ruled out."""
-    labels, tags = labels.copy(), tags.copy()
+    """Each word's relation and UPOS, from their log-probabilities. `labels` is changed, as choices are ruled out."""
+    tags = tags.copy()
     labels[np.ix_(heads > np.arange(len(heads)), language.is_head_first)] += FORBIDDEN
     for _ in range(_ROUNDS):
         label, tag = _jointly(language, heads, labels, tags)
@@ -34,12 +35,22 @@ def misattached(language: Language, heads: np.ndarray, label: np.ndarray) -> np.
     return ((heads >= 0) & ~language.may_depend[label[heads], label]).nonzero()[0]
 
 
+def crossing_signs(language: Language, layout: Layout, heads: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """The punctuation marks whose arc crosses another, where none may. These `heads` count in each sentence."""
+    (signs,) = (
+        language.is_one_of("punct")[label] & language.constraints.has_projective_punctuation
+    ).nonzero()
+    padded = np.tile(np.arange(1, layout.sizes.max() + 1), (len(layout.sizes), 1))
+    padded[layout.sentences, layout.ids - 1] = heads
+    return signs[crossing(padded[layout.sentences[signs]], layout.ids[signs], heads[signs])]
+
+
 def crossing(heads: np.ndarray, words: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     """Whether the arc from each of `words` to its candidate head would cross another word's. They broadcast.
 
-    This is for one sentence, whose words count from 1, and whose root hangs from 0.
+    The last axis of `heads` is a sentence, whose words count from 1, and whose root hangs from 0.
     """
-    own = np.arange(1, len(heads) + 1)
+    own = np.arange(1, heads.shape[-1] + 1)
     left, right = np.minimum(own, heads), np.maximum(own, heads)
     low, high = np.minimum(words, candidates)[..., None], np.maximum(words, candidates)[..., None]
     crosses = ((left < low) & (low < right) & (right < high)) | (
@@ -54,7 +65,7 @@ def _jointly(
     """The best pairs that agree. The first word of a fixed expression has the whole's relation, whatever its UPOS."""
     label, tag = labels.argmax(1), tags.argmax(1)
     disagrees = language.agreement[label, tag] < 0
-    disagrees[heads[(language.universal[label] == "fixed") & (heads >= 0)]] = False
+    disagrees[heads[language.is_one_of("fixed")[label] & (heads >= 0)]] = False
     if len(words := disagrees.nonzero()[0]):
         pairs = labels[words, :, None] + tags[words, None, :] + language.agreement
         label[words], tag[words] = np.divmod(pairs.reshape(len(words), -1).argmax(1), tags.shape[1])
@@ -73,7 +84,7 @@ def _ban_auxiliaries(
     auxiliaries, copulas, faults = language.constraints.auxiliaries, language.constraints.copulas, 0
     if auxiliaries is None or copulas is None or "AUX" not in language.upos:
         return 0
-    is_copula = language.universal[label] == "cop"
+    is_copula = language.is_one_of("cop")[label]
     for word in (is_copula | (tag == language.upos.index("AUX"))).nonzero()[0]:
         upos = language.upos[tag[word]]
         lemmas = set(language.lemmatizer.candidates(forms[word], upos).lemmas)
@@ -107,11 +118,9 @@ def _ban_obliques(
     """A nominal that is no predicate has `nmod`, not `obl`."""
     if not language.constraints.has_obliques_only_in_clauses:
         return 0
-    relation, faults = language.universal[label], 0
-    is_nominal = np.isin(language.upos, ["NOUN", "PROPN", "PRON"])[tag]
-    for word in ((relation == "obl") & (heads >= 0) & is_nominal[heads]).nonzero()[0]:
-        siblings = relation[heads == heads[word]]
-        if relation[heads[word]] in _ARGUMENTS and not np.isin(siblings, ["cop", "nsubj", "csubj"]).any():
-            labels[word, language.universal == "obl"] = FORBIDDEN
-            faults += 1
-    return faults
+    is_oblique = language.is_one_of("obl")
+    is_argument = language.is_one_of(*_ARGUMENTS)[label] & language.is_nominal[tag]
+    is_argument[heads[language.is_one_of("cop", "nsubj", "csubj")[label] & (heads >= 0)]] = False
+    (words,) = (is_oblique[label] & (heads >= 0) & is_argument[heads]).nonzero()
+    labels[np.ix_(words, is_oblique)] = FORBIDDEN
+    return len(words)

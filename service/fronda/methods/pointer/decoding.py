@@ -1,11 +1,13 @@
 """From the heads' scores to labelled trees and UPOS, for a batch of sentences in one language.
 
-Tensors leave the device a few times in a step, however many sentences it has, since each time the CPU waits for a GPU.
+All the sentences are decoded at once, on arrays with a row for each word. Tensors leave the device a few times in a
+step, however many sentences it has, since each time the CPU waits for a GPU.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import accumulate, islice
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,174 +16,156 @@ from fronda.methods.pointer import agreement
 from fronda.methods.pointer.heads import Heads, Scores
 from fronda.methods.pointer.job import PointerJob, Tree
 from fronda.methods.pointer.language import FORBIDDEN, Language
-from fronda.methods.pointer.mst import BANNED, LOWEST, best_trees
+from fronda.methods.pointer.layout import Layout
+from fronda.methods.pointer.mst import BANNED, LOWEST, best_heads, best_trees
 
 _SEARCHES = 5
-_RULED_OUT = (
-    100  # taken off an arc that breaks a constraint. It can still be used where no other makes a tree.
-)
+_RULED_OUT = 100  # off an arc that breaks a constraint, which can still be used where no other makes a tree
 
 
-@dataclass(slots=True)
-class Parse:
-    """One sentence while it is decoded. Its arrays have a row for each word."""
+class Arcs(NamedTuple):
+    """Each word's head, and the rows of its relation and its UPOS."""
 
-    job: PointerJob
-    root: int
-    """Its first node in the batch."""
-    log_probs: np.ndarray
-    """Of each head."""
-    scores: np.ndarray
-    """The same, less the arcs that are ruled out."""
-    tag_scores: np.ndarray
-    overruled: list[int] = field(default_factory=list)
-    """The rows of the words whose given UPOS is not the model's own."""
-    upos: np.ndarray = field(init=False)
-    labels: np.ndarray = field(init=False)
-    trees: list[Tree] = field(default_factory=list)
+    heads: np.ndarray
+    labels: np.ndarray
+    upos: np.ndarray
+    label_probs: np.ndarray
 
 
 class TreeDecoder:
     """Finds each sentence's best trees, labels their arcs, and gives each a confidence by Platt scaling."""
 
-    def __init__(self, heads: Heads, calibration: tuple[float, float]) -> None:
-        self._heads, self._calibration = heads, calibration
-
-    def decode(self, language: Language, jobs: Sequence[PointerJob], scores: Scores) -> list[Parse]:
-        parses = pending = self._begin(language, jobs, scores)
-        for search in range(_SEARCHES):
-            found = [next(best_trees(parse.scores)) for parse in pending]
-            labelled = self._label(language, scores, pending, found)
-            for parse, (tree, labels, upos) in zip(pending, labelled):
-                parse.trees, parse.labels, parse.upos = [tree], labels, upos
-            if search == _SEARCHES - 1:
-                break
-            if not (
-                pending := [
-                    parse for parse, (_, heads) in zip(pending, found) if _rule_out(language, parse, heads)
-                ]
-            ):
-                break
-        others = [
-            (parse, tree)
-            for parse in parses
-            if parse.job.task.n_best > 1
-            for tree in islice(best_trees(parse.scores), 1, parse.job.task.n_best)
-        ]
-        for parse, _ in others:  # An alternative has the tags of the best tree.
-            parse.tag_scores = np.where(
-                np.arange(len(language.upos)) == parse.upos[:, None], 0, 2 * FORBIDDEN
-            )
-        for (parse, _), (tree, _, _) in zip(
-            others, self._label(language, scores, *zip(*others)) if others else ()
-        ):
-            parse.trees.append(tree)
-        return parses
-
-    def _begin(self, language: Language, jobs: Sequence[PointerJob], scores: Scores) -> list[Parse]:
-        flat = torch.cat([logits.log_softmax(1).flatten() for logits in scores.arcs]).cpu().numpy()
-        if np.isnan(flat).any():
+    def __init__(self, heads: Heads, language: Language, jobs: Sequence[PointerJob], scores: Scores) -> None:
+        self._heads, self._language, self._jobs, self._scores = heads, language, jobs, scores
+        self.layout = layout = Layout.of(np.array([len(job.task.sentence.words) for job in jobs]))
+        self._words = [word for job in jobs for word in job.task.sentence.words]
+        self.forms = [word.form for word in self._words]
+        self.nodes = np.arange(len(self.forms)) + layout.sentences + 1
+        """Each word's row in `scores`, which has the roots too."""
+        log_probs = scores.arcs.log_softmax(1).cpu().numpy()
+        if np.isnan(log_probs).any():
             raise FloatingPointError("the model's scores are not finite")
-        flat = np.where(flat == -np.inf, BANNED, flat.clip(min=LOWEST + _SEARCHES * _RULED_OUT))
-        matrices = np.split(flat, np.cumsum([logits.numel() for logits in scores.arcs[:-1]], dtype=int))
-        layer = self._heads.tag_layers.get("upos")
-        tags = (
-            layer(scores.tags).float().log_softmax(1).cpu().numpy()
-            if layer
-            else np.zeros((len(scores.tags), 1))
-        )
-        tags = tags + language.upos_penalties
-        parses = []
-        for job, matrix, root in zip(
-            jobs, matrices, accumulate((m.shape[1] for m in scores.arcs), initial=0)
-        ):
-            words = job.task.sentence.words
-            log_probs, own = matrix.reshape(len(words), -1), tags[root + 1 : root + 1 + len(words)]
-            parses.append(parse := Parse(job, root, log_probs, _constrained(log_probs, job.allowed), own))
-            for row, upos in ((word.id - 1, word.upos) for word in words if word.upos in language.upos):
-                parse.overruled += [row] * (language.upos[own[row].argmax()] != upos)
-                own[row] = np.where(np.array(language.upos) == upos, 0, 2 * FORBIDDEN)
-        return parses
+        self._log_probs = np.maximum(log_probs, LOWEST + _SEARCHES * _RULED_OUT)
+        self._log_probs[log_probs == -np.inf] = BANNED
+        self._arc_scores = self._log_probs.copy()
+        """The same, less the arcs that are ruled out."""
+        self._is_free = np.array([job.allowed is None for job in jobs])
+        self._kept = dict[int, str]()
+        """The relations that are to be kept, by row."""
+        for sentence in (~self._is_free).nonzero()[0].tolist():
+            self._keep_heads(sentence)
+        self.overruled = list[int]()
+        """The rows of the words whose given UPOS is not the model's own."""
+        self._tag_scores = self._upos_scores()
 
-    def _label(
-        self,
-        language: Language,
-        scores: Scores,
-        parses: Sequence[Parse],
-        trees: Sequence[tuple[float, np.ndarray]],
-    ) -> list[tuple[Tree, np.ndarray, np.ndarray]]:
-        """For a tree of each parse: the tree with relations and confidences, and the rows of its relations and UPOS."""
-        sizes = [len(parse.scores) for parse in parses]
-        cuts = np.cumsum(sizes)
-        heads = np.concatenate([heads for _, heads in trees])
-        roots, firsts = np.repeat([parse.root for parse in parses], sizes), np.repeat(cuts - sizes, sizes)
-        nodes = torch.from_numpy(np.stack([roots + 1 + np.arange(len(heads)) - firsts, roots + heads]))
-        logits = self._heads.relations(scores, *nodes.to(scores.as_head.device)).float().cpu()
-        is_impossible = torch.from_numpy((heads == 0)[:, None] != language.is_root)
-        log_probs = logits.masked_fill(is_impossible, -torch.inf).log_softmax(1).numpy()
+    def best(self) -> Arcs:
+        """Each sentence's best tree. One that breaks a constraint is searched again without the arcs at fault."""
+        layout, rows = self.layout, np.arange(len(self.forms))
+        found = best = self._label(layout, rows, best_heads(self._arc_scores, layout), self._tag_scores)
+        for _ in range(_SEARCHES - 1):
+            if not len(sentences := self._rule_out(layout, rows, found)):
+                break
+            layout, rows = self.layout.select(sentences)
+            heads = best_heads(self._arc_scores[rows], layout)
+            found = self._label(layout, rows, heads, self._tag_scores[rows])
+            for column, values in zip(best, found):
+                column[rows] = values
+        return best
 
-        words = [word for parse in parses for word in parse.job.task.sentence.words]
-        keeps = np.repeat([parse.job.task.keep_heads for parse in parses], sizes)
-        kept = {i: label for i in keeps.nonzero()[0].tolist() if (label := words[i].deprel)}
-        label_scores = log_probs + language.label_penalties
-        for i, label in kept.items():
-            label_scores[i] = np.where(_classes_of(language, label), 0, 3 * FORBIDDEN)
-        tag_scores = np.concatenate([parse.tag_scores for parse in parses])
-        places = np.where(heads == 0, -1, firsts + heads - 1)
-        labels, upos = agreement.choose(
-            language, [word.form for word in words], places, label_scores, tag_scores
-        )
-
-        chosen, names = (
-            np.exp(log_probs[np.arange(len(heads)), labels]),
-            [language.labels[i] for i in labels.tolist()],
-        )
-        for i, label in kept.items():
-            chosen[i], names[i] = np.exp(log_probs[i, _classes_of(language, label)]).sum(), label
-        attached = np.concatenate([p.log_probs[np.arange(len(h)), h] for p, (_, h) in zip(parses, trees)])
-        arcs = list(zip(heads.tolist(), names, self._calibrated(np.exp(attached.astype(float)) * chosen)))
-        return [
-            (Tree(score, arcs[end - size : end]), labels[end - size : end], upos[end - size : end])
-            for (score, _), size, end in zip(trees, sizes, cuts.tolist())
+    def trees(self, best: Arcs, calibration: tuple[float, float]) -> list[list[Tree]]:
+        """For each sentence, the best tree and as many others as it asks for. Those have the tags of the best."""
+        firsts = self._trees(self.layout, np.arange(len(self.forms)), best, calibration)
+        others = [
+            (i, heads)
+            for i, job in enumerate(self._jobs)
+            if job.task.n_best > 1
+            for _, heads in islice(best_trees(self._own(i)), 1, job.task.n_best)
         ]
+        found = defaultdict[int, list[Tree]](list)
+        if others:
+            sentences, heads = zip(*others)
+            layout, rows = self.layout.select(np.array(sentences))
+            tags = np.where(np.arange(len(self._language.upos)) == best.upos[rows, None], 0, 2 * FORBIDDEN)
+            arcs = self._label(layout, rows, np.concatenate(heads), tags)
+            for sentence, tree in zip(sentences, self._trees(layout, rows, arcs, calibration)):
+                found[sentence].append(tree)
+        return [[tree, *found.get(i, ())] for i, tree in enumerate(firsts)]
 
-    def _calibrated(self, probs: np.ndarray) -> list[float]:
-        slope, shift = self._calibration
-        probs = probs.clip(1e-7, 1 - 1e-7)
-        return (1 / (1 + np.exp(-slope * np.log(probs / (1 - probs)) - shift))).round(4).tolist()
+    def _own(self, sentence: int) -> np.ndarray:
+        """A view of one sentence's arc scores: [words, 1 + words]."""
+        return self._arc_scores[self.layout.rows(sentence), : self.layout.sizes[sentence] + 1]
 
+    def _keep_heads(self, sentence: int) -> None:
+        """The scores become the log-probabilities of each word's head, given that it is one of those allowed."""
+        scores, rows = self._own(sentence), self.layout.rows(sentence)
+        scores[np.logical_not(self._jobs[sentence].allowed)] = BANNED  # type: ignore[arg-type]
+        scores -= np.logaddexp.reduce(scores, axis=1, keepdims=True)
+        self._kept |= {row: w.deprel for row, w in enumerate(self._words[rows], rows.start) if w.deprel}
 
-def _rule_out(language: Language, parse: Parse, heads: np.ndarray) -> bool:
-    """Lower the arcs by which the tree breaks a constraint, and say whether there were any. Kept heads are exempt."""
-    if parse.job.allowed is not None:
-        return False
-    wrong = agreement.misattached(language, heads - 1, parse.labels)
-    signs = (language.universal[parse.labels] == "punct").nonzero()[0]
-    if not len(wrong) and language.constraints.has_projective_punctuation:
-        signs = signs[agreement.crossing(heads, signs + 1, heads[signs])]
-    else:
-        signs = signs[:0]
-    if len(wrong) or len(signs):
-        parse.scores = parse.scores.copy()
-        parse.scores[wrong, heads[wrong]] -= _RULED_OUT
-        for sign in signs:
-            others = np.where(np.isin(np.arange(len(heads)), signs), np.arange(1, len(heads) + 1), heads)
-            parse.scores[sign, agreement.crossing(others, np.array(sign + 1), np.arange(len(heads) + 1))] -= (
-                _RULED_OUT
-            )
-        return True
-    return False
+    def _upos_scores(self) -> np.ndarray:
+        tags, layer = self._language.upos, self._heads.tag_layers.get("upos")
+        scores = np.zeros((len(self.forms), 1), np.float32)
+        if layer:
+            scores = layer(self._scores.tags).float().log_softmax(1).cpu().numpy()[self.nodes]
+        scores += self._language.upos_penalties
+        if given := {
+            row: tags.index(w.upos) for row, w in enumerate(self._words) if w.upos and w.upos in tags
+        }:
+            rows, upos = np.array([*given]), np.array([*given.values()])
+            self.overruled = rows[scores[rows].argmax(1) != upos].tolist()
+            scores[rows] = np.where(np.arange(len(tags)) == upos[:, None], 0, 2 * FORBIDDEN)
+        return scores
 
+    def _label(self, layout: Layout, rows: np.ndarray, heads: np.ndarray, tag_scores: np.ndarray) -> Arcs:
+        """For a tree of each sentence of `layout`, whose words are these `rows` of the batch."""
+        language, nodes = self._language, self.nodes[rows]
+        pairs = torch.from_numpy(np.stack([nodes, nodes - layout.ids + heads])).to(self._scores.tags.device)
+        logits = self._heads.relations(self._scores, *pairs).float().cpu()
+        logits += torch.from_numpy(language.root_penalties[(heads == 0).view(np.uint8)])
+        log_probs = logits.log_softmax(1).numpy()
+        label_scores, places = log_probs + language.label_penalties, rows.tolist()
+        kept = {i: language.classes_of(label) for i, label in self._kept_at(places).items()}
+        for i, classes in kept.items():
+            label_scores[i] = np.where(classes, 0, 3 * FORBIDDEN)
+        forms = [self.forms[row] for row in places]
+        labels, upos = agreement.choose(language, forms, layout.head_rows(heads), label_scores, tag_scores)
+        probs = np.exp(log_probs[np.arange(len(heads)), labels])
+        for i, classes in kept.items():
+            probs[i] = np.exp(log_probs[i, classes]).sum()
+        return Arcs(heads, labels, upos, probs)
 
-def _classes_of(language: Language, label: str) -> np.ndarray:
-    """A subtype that the model does not know counts as any subtype of its relation."""
-    is_same = np.array(language.labels) == label
-    return is_same if is_same.any() else language.universal == label.partition(":")[0]
+    def _kept_at(self, rows: list[int]) -> dict[int, str]:
+        return {i: self._kept[row] for i, row in enumerate(rows) if row in self._kept} if self._kept else {}
 
+    def _rule_out(self, layout: Layout, rows: np.ndarray, arcs: Arcs) -> np.ndarray:
+        """Lower the arcs that break a constraint, and return their sentences. Kept heads are exempt."""
+        heads, sentences = arcs.heads, self.layout.sentences[rows]
+        wrong = agreement.misattached(self._language, layout.head_rows(heads), arcs.labels)
+        wrong = wrong[self._is_free[sentences[wrong]]]
+        self._arc_scores[rows[wrong], heads[wrong]] -= _RULED_OUT
+        is_checked = self._is_free.copy()
+        is_checked[sentences[wrong]] = False
+        signs = agreement.crossing_signs(self._language, layout, heads, arcs.labels)
+        signs = signs[is_checked[sentences[signs]]]
+        others = heads.copy()
+        others[signs] = layout.ids[signs]  # An arc to itself crosses none.
+        for sign in signs.tolist():
+            own = others[layout.rows(layout.sentences[sign])]
+            (crossed,) = agreement.crossing(own, layout.ids[sign], np.arange(len(own) + 1)).nonzero()
+            self._arc_scores[rows[sign], crossed] -= _RULED_OUT
+        return np.union1d(sentences[wrong], sentences[signs])
 
-def _constrained(log_probs: np.ndarray, allowed: np.ndarray | None) -> np.ndarray:
-    """The log-probabilities of each word's head, given that it is one of those allowed."""
-    if allowed is None:
-        return log_probs
-    log_probs = np.where(allowed, log_probs, BANNED)
-    return log_probs - np.logaddexp.reduce(log_probs, axis=1, keepdims=True)
+    def _trees(
+        self, layout: Layout, rows: np.ndarray, arcs: Arcs, calibration: tuple[float, float]
+    ) -> list[Tree]:
+        slope, shift = calibration
+        probs = (np.exp(self._log_probs[rows, arcs.heads], dtype=float) * arcs.label_probs).clip(
+            1e-7, 1 - 1e-7
+        )
+        confidences = (1 / (1 + np.exp(-slope * np.log(probs / (1 - probs)) - shift))).round(4).tolist()
+        heads, labels = arcs.heads.tolist(), self._language.label_names[arcs.labels].tolist()
+        for i, label in self._kept_at(rows.tolist()).items():
+            labels[i] = label
+        scores = np.add.reduceat(self._arc_scores[rows, arcs.heads].astype(float), layout.starts).tolist()
+        parts = map(slice, layout.starts.tolist(), (layout.starts + layout.sizes).tolist())
+        return [Tree(score, heads[own], labels[own], confidences[own]) for score, own in zip(scores, parts)]

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fronda.nn.shapes import rounded
+from fronda.nn.shapes import padded_batches, rounded, unpadding
 from fronda.store.manifest import Manifest
 
 _DISTANCES = torch.tensor([1, 2, 3, 4, 5, 6, 8, 11, 15, 22, 32, 50])
@@ -16,8 +17,8 @@ _DISTANCES = torch.tensor([1, 2, 3, 4, 5, 6, 8, 11, 15, 22, 32, 50])
 class Scores(NamedTuple):
     """The heads' output for a batch. Rows go by node: each sentence's root, and then its words."""
 
-    arcs: list[Tensor]
-    """For each sentence, [words, 1 + words]: a word, and its head."""
+    arcs: Tensor
+    """[words, nodes of the longest sentence]: each word, and its head. The rest is -inf, and roots have no row."""
     as_dependent: Tensor
     as_head: Tensor
     """[nodes, width] each, for `Heads.relations`."""
@@ -49,32 +50,43 @@ class Heads(nn.Module):
 
     def forward(self, nodes: Tensor, sizes: Sequence[int], treebanks: Sequence[int]) -> Scores:
         """`nodes` is [nodes, hidden size]. Each sentence has its number of nodes, and its treebank's row."""
-        treebank = torch.tensor(treebanks).repeat_interleave(torch.tensor(sizes)).to(nodes.device)
+        treebank = torch.from_numpy(np.repeat(treebanks, sizes)).to(nodes.device)
         projected = self.project(self.dropout(self.norm(nodes))) + self.style(treebank)
-        dependent, head, as_dependent, as_head, tags = self.dropout(nn.functional.gelu(projected)).chunk(
-            5, dim=1
-        )
+        dependent, head, *others = self.dropout(nn.functional.gelu(projected)).chunk(5, dim=1)
+        dependent = dependent.contiguous()
         queries = self.query(dependent).float() * dependent.shape[1] ** -0.5
-        parts = (
-            tensor.split(list(sizes)) for tensor in (queries, head.float(), self.distance(dependent).float())
-        )
+        distances = self.distance(dependent).float()
         with torch.autocast(nodes.device.type, enabled=False):
-            arcs = [_biaffine(*sentence) for sentence in zip(*parts)]
-        return Scores(arcs, as_dependent, as_head, tags)
+            return Scores(_biaffine(queries, head.float(), distances, np.array(sizes)), *others)
 
     def relations(self, scores: Scores, dependents: Tensor, heads: Tensor) -> Tensor:
         """[arcs, labels] for the arcs between these nodes."""
-        dependent, head = scores.as_dependent[dependents], scores.as_head[heads]
+        dependent, head = _rows(scores.as_dependent, dependents), _rows(scores.as_head, heads)
         return self.labels(
             nn.functional.gelu(self.pair(torch.cat([dependent, head, dependent * head], dim=1)))
         )
 
 
-def _biaffine(queries: Tensor, keys: Tensor, distances: Tensor) -> Tensor:
-    """One sentence's arc scores, plus what each word expects of the distance to its head. None is its own head."""
-    nodes = len(keys)
-    buckets, itself = (t[: nodes - 1, :nodes] for t in _distance_buckets(rounded(nodes, 512), keys.device))
-    return torch.addmm(distances[1:].gather(1, buckets), queries[1:], keys.T).masked_fill(itself, -torch.inf)
+def _biaffine(queries: Tensor, keys: Tensor, distances: Tensor, sizes: np.ndarray) -> Tensor:
+    """Arc scores, plus what each word expects of the distance to its head. None is its own head."""
+    batches, widest, found = list(padded_batches(sizes)), int(sizes.max()), []
+    for batch in batches:
+        rows, is_node = (torch.from_numpy(array).to(keys.device) for array in batch)
+        count, nodes = rows.shape
+        buckets, itself = (
+            t[: nodes - 1, :nodes] for t in _distance_buckets(rounded(nodes, 512), keys.device)
+        )
+        expected = _rows(distances, rows[:, 1:]).gather(2, buckets.expand(count, -1, -1))
+        logits = torch.baddbmm(expected, _rows(queries, rows[:, 1:]), _rows(keys, rows).mT)
+        logits = logits.masked_fill(itself | ~is_node[:, None], -torch.inf)
+        found.append(nn.functional.pad(logits.flatten(0, 1), (0, widest - nodes), value=-torch.inf))
+    words = unpadding([(rows[:, 1:], is_node[:, 1:]) for rows, is_node in batches])
+    return _rows(torch.cat(found), torch.from_numpy(words).to(keys.device))
+
+
+def _rows(table: Tensor, index: Tensor) -> Tensor:
+    """`table[index]`, which is several times as slow."""
+    return table.index_select(0, index.flatten()).view(*index.shape, -1)
 
 
 @cache

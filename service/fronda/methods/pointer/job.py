@@ -1,6 +1,7 @@
 """One sentence in the pointer method: what goes into the step, and the Sentence made of what comes out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +20,9 @@ class Tree(NamedTuple):
     """One decoded tree and its log-score."""
 
     score: float
-    arcs: list[tuple[int, str, float]]
-    """Head, relation and confidence."""
+    heads: list[int]
+    labels: list[str]
+    confidences: list[float]
 
 
 @dataclass(slots=True)
@@ -43,32 +45,22 @@ class PointerJob:
     release = start
 
     def advance(self, output: tuple[Tags, list[Tree]]) -> Sentence:
+        """The task's own sentence is filled in. Of its tags, those that were sent stay."""
         tags, (best, *others) = output
-        words = _with_arcs(self.task.sentence.words, best)
-        for field, values in tags.items():
-            for word, value in zip(words, values):
-                if not getattr(word, field):  # What was sent stays.
-                    setattr(word, field, value)
-        alternatives = [Alternative(tree.score, _with_arcs(words, tree)) for tree in others]
-        return replace(self.task.sentence, words=words, score=best.score, alternatives=alternatives)
+        sentence = self.task.sentence
+        columns = (tags.get(field, repeat(None)) for field in ("lemma", "upos", "xpos", "feats"))
+        for word, lemma, upos, xpos, feats in zip(sentence.words, *columns):
+            word.lemma, word.upos = word.lemma or lemma, word.upos or upos
+            word.xpos, word.feats = word.xpos or xpos, word.feats or feats
+        for word, head, label, confidence in zip(sentence.words, best.heads, best.labels, best.confidences):
+            word.head, word.deprel, word.confidence = head, label, confidence
+        sentence.score = best.score
+        sentence.alternatives = [Alternative(tree.score, _with_arcs(sentence.words, tree)) for tree in others]
+        return sentence
 
 
 def _with_arcs(words: list[Word], tree: Tree) -> list[Word]:
     return [
-        Word(
-            w.id,
-            w.form,
-            w.lemma,
-            w.upos,
-            w.xpos,
-            w.feats,
-            head,
-            deprel,
-            w.deps,
-            w.misc,
-            confidence,
-            w.start,
-            w.end,
-        )
-        for w, (head, deprel, confidence) in zip(words, tree.arcs)
+        Word(w.id, w.form, w.lemma, w.upos, w.xpos, w.feats, head, label, w.deps, w.misc, p, w.start, w.end)
+        for w, head, label, p in zip(words, tree.heads, tree.labels, tree.confidences)
     ]

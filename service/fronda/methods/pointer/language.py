@@ -38,7 +38,13 @@ class Language:
         self.constraints = constraints = data.constraints
         self.upos, self.labels = manifest.pointer.units.get("upos") or [NO_UPOS], manifest.labels
         self.universal = np.array([label.partition(":")[0] for label in self.labels])
-        self.is_root = np.array(list(map(tree.is_root, self.labels)))
+        self.label_names = np.array(self.labels, object)
+        is_root = np.array(list(map(tree.is_root, self.labels)))
+        self.root_penalties = np.where([~is_root, is_root], 0, -np.inf).astype(np.float32)
+        """[2, relations]: for a word that is not the root, and for the root."""
+        self.is_one_of = cache(lambda *relations: np.isin(self.universal, relations))
+        """For each relation, whether it is one of these or a subtype."""
+        self.is_nominal = np.isin(self.upos, ["NOUN", "PROPN", "PRON"])
         self.upos_penalties = _penalties(np.isin(self.upos, data.upos or [NO_UPOS]))
         self.label_penalties = _penalties(np.isin(self.labels, data.relations))
         self.agreement = _penalties(
@@ -72,6 +78,12 @@ class Language:
         rules = data.classes[RULES.name] if places else {}
         self.lemmatizer = Lemmatizer(
             data, {upos: {places[rule]: rule for rule in some} for upos, some in rules.items()}
+        )
+
+    def classes_of(self, label: str) -> np.ndarray:
+        """Which relations a given one stands for. An unknown subtype counts as any subtype of its relation."""
+        return (
+            self.label_names == label if label in self.labels else self.universal == label.partition(":")[0]
         )
 
     def _unusual_features(self, upos: str) -> np.ndarray:

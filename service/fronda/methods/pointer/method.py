@@ -37,7 +37,6 @@ class PointerMethod:
         self._heads.to(placement.device, placement.dtype).eval()
         if onednn_linear.works(placement):
             onednn_linear.speed_up(self._heads)
-        self._trees = TreeDecoder(self._heads, self._shape.calibration)
         self._language = cache(
             lambda lang: Language(adapter.language(lang), manifest, self._heads.tag_layers)
         )
@@ -69,8 +68,10 @@ class PointerMethod:
             by_language.items(), nodes.split(list(map(sum, sizes))), sizes
         ):
             scores = self._heads(own, own_sizes, [job.treebank for job in group])
-            parses = self._trees.decode(language, group, scores)
-            outputs |= {
-                id(p.job): (tags, p.trees) for p, tags in zip(parses, tag(language, parses, scores.tags))
-            }
+            decoder = TreeDecoder(self._heads, language, group, scores)
+            best = decoder.best()
+            found = zip(
+                tag(language, decoder, best, scores.tags), decoder.trees(best, self._shape.calibration)
+            )
+            outputs.update(zip(map(id, group), found))
         return [outputs[id(job)] for job in jobs]

@@ -7,6 +7,7 @@ from itertools import count
 import numpy as np
 
 from fronda.methods.pointer.chu_liu_edmonds import chu_liu_edmonds
+from fronda.methods.pointer.layout import Layout
 
 BANNED = -1e10
 """The score of an arc that may not be used."""
@@ -16,6 +17,22 @@ _ROOT_PENALTY = 1e7  # More than any tree can gain from a second root, and less 
 
 _Class = tuple[tuple[np.ndarray, int], ...]
 """The trees that, for each of these trees and words, have its heads before that word and not at it."""
+
+
+def best_heads(scores: np.ndarray, layout: Layout) -> np.ndarray:
+    """The best tree of each sentence. Each word takes its best head, and only where that is no tree is one searched."""
+    heads = scores.argmax(1)
+    above = np.append(layout.head_rows(heads), -1)
+    for _ in range(
+        int(layout.sizes.max()).bit_length()
+    ):  # Pointer jumping: all that are in no cycle reach -1.
+        above = above[above]
+    is_faulty = np.add.reduceat(heads == 0, layout.starts, dtype=int) != 1
+    is_faulty[layout.sentences[above[:-1] >= 0]] = True
+    for sentence in is_faulty.nonzero()[0].tolist():
+        rows = layout.rows(sentence)
+        heads[rows] = _best(scores[rows, : layout.sizes[sentence] + 1].astype(np.float64))
+    return heads
 
 
 def best_trees(scores: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:

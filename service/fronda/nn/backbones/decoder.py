@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from fronda.errors import ModelError
+from fronda.nn import cuda_graphs
 from fronda.nn.attention import IMPLEMENTATION, AttentionView, PackedBatch
 from fronda.nn.backbones import families
 from fronda.nn.backbones.loading import load_tokenizer
@@ -33,6 +34,11 @@ class TransformerDecoder:
         self.logits = self._model.logits
         check_against_transformers(self._model.base)
         self._model.base.set_attn_implementation(IMPLEMENTATION)
+        # Other families, and RoPE that scales with the length, may read from the device, which a capture forbids.
+        can_capture = (
+            placement.device.type == "cuda" and config.model_type == "llama" and not self.exact_context
+        )
+        self._graphs = cuda_graphs.PiecewiseGraphs(self._body) if can_capture else None
 
     def decode(
         self,
@@ -43,7 +49,10 @@ class TransformerDecoder:
         slots: Sequence[int],
     ) -> Tensor:
         self._model.activate()
-        return PackedBatch(views, self._body, cache, slots).run(tokens, positions)
+        batch = PackedBatch(views, self._body, cache, slots)
+        if self._graphs and len(tokens) <= cuda_graphs.MOST_TOKENS:
+            return self._graphs.run(batch, tokens, positions)
+        return batch.run(tokens, positions)
 
 
 @torch.no_grad()

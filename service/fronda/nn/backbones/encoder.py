@@ -1,20 +1,18 @@
 """The encoder backbone: any Hugging Face encoder, or a decoder that is made to read in both directions."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from fronda.nn.attention import IMPLEMENTATION, AttentionView, PackedBatch, without_cudnn
 from fronda.nn.backbones import families
 from fronda.nn.backbones.lora import LoraModel, SharedBases
-from fronda.nn.backbones.subwords import Subwords, SubwordTokenizer
+from fronda.nn.backbones.subwords import Joined, Subwords, SubwordTokenizer
 from fronda.nn.device import Placement
+from fronda.nn.shapes import padded_batches, unpadding
 from fronda.store.folder import Adapter
 
 
@@ -22,11 +20,17 @@ class TransformerEncoder:
     """A word's vector is the mean of the last hidden states of its first and its last subword."""
 
     def __init__(
-        self, base: Any, tokenizer: SubwordTokenizer, activate: Callable[[], None] | None = None
+        self,
+        base: Any,
+        tokenizer: SubwordTokenizer,
+        activate: Callable[[], None] | None = None,
+        prefers_padding: bool = False,
     ) -> None:
-        """`activate` is called before each forward pass."""
+        """`activate` is called before each forward pass. A decoder is packed whatever is preferred."""
         self._base, self._tokenizer, self._activate = base, tokenizer, activate
-        self._is_packed = families.uses_packed_attention(base.config)
+        self._is_packed = (families.is_decoder if prefers_padding else families.uses_packed_attention)(
+            base.config
+        )
         if self._is_packed:
             base.set_attn_implementation(IMPLEMENTATION)
         self.hidden_size: int = base.config.hidden_size
@@ -38,34 +42,31 @@ class TransformerEncoder:
         return cls(model.base, SubwordTokenizer(adapter.manifest, model.base.config), model.activate)
 
     def encode(self, sentences: Sequence[Subwords]) -> Tensor:
+        return self.encode_joined(Joined.of(sentences))
+
+    def encode_joined(self, joined: Joined) -> Tensor:
         if self._activate:
             self._activate()
-        starts = accumulate((sentence.length for sentence in sentences), initial=0)
-        ends = np.concatenate([sentence.ends + start for sentence, start in zip(sentences, starts)])
-        ends_there = torch.from_numpy(ends).to(self._base.device)
-        windows = [window for sentence in sentences for window in sentence.windows]
-        return (self._packed(windows) if self._is_packed else self._padded(windows))[ends_there].mean(1)
+        ends = torch.from_numpy(joined.ends).to(self._base.device)
+        states = (self._packed if self._is_packed else self._padded)(joined.tokens, joined.sizes)
+        return states.index_select(0, ends.flatten()).view(len(ends), 2, -1).mean(1)
 
-    def _packed(self, windows: list[list[int]]) -> Tensor:
+    def _packed(self, tokens: np.ndarray, sizes: np.ndarray) -> Tensor:
         """[tokens, hidden size], from one row that holds all the windows."""
-        sizes, first = list(map(len, windows)), self._tokenizer.first_position
+        starts = sizes.cumsum() - sizes
         views = [
             AttentionView(np.arange(start, start + size), np.ones((size, size), bool))
-            for start, size in zip(accumulate(sizes, initial=0), sizes)
+            for start, size in zip(starts.tolist(), sizes.tolist())
         ]
-        positions = [position for size in sizes for position in range(first, first + size)]
-        return PackedBatch(views, self._base).run(list(chain.from_iterable(windows)), positions)
+        positions = np.arange(len(tokens)) - starts.repeat(sizes) + self._tokenizer.first_position
+        return PackedBatch(views, self._base).run(tokens.tolist(), positions.tolist())
 
-    def _padded(self, windows: list[list[int]]) -> Tensor:
-        """The same from padded batches. In each, no window is twice as long as another."""
-        batches, states = defaultdict[int, list[int]](list), dict[int, Tensor]()
-        for i, window in enumerate(windows):
-            batches[max(len(window), 16).bit_length()].append(i)
-        for batch in batches.values():
-            ids = pad_sequence([torch.tensor(windows[i]) for i in batch], True, -1).to(self._base.device)
-            is_token = ids >= 0
-            ids = ids.where(is_token, self._tokenizer.padding)
+    def _padded(self, tokens: np.ndarray, sizes: np.ndarray) -> Tensor:
+        """The same from padded batches."""
+        batches, states, device = list(padded_batches(sizes)), [], self._base.device
+        for places, is_token in batches:
+            ids = np.where(is_token, tokens[places], self._tokenizer.padding)
+            ids, mask = torch.from_numpy(np.stack([ids, is_token])).to(device)
             with without_cudnn():
-                hidden = self._base(input_ids=ids, attention_mask=is_token.long()).last_hidden_state
-            states |= {i: row[: len(windows[i])] for i, row in zip(batch, hidden)}
-        return torch.cat([states[i] for i in range(len(windows))])
+                states.append(self._base(input_ids=ids, attention_mask=mask).last_hidden_state.flatten(0, 1))
+        return torch.cat(states).index_select(0, torch.from_numpy(unpadding(batches)).to(device))

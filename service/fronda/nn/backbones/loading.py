@@ -59,6 +59,7 @@ def load_base(spec: BaseSpec, placement: Placement) -> Any:
             # Left open, these two are read from the configuration, which may name a kernel on the hub.
             attn_implementation="sdpa" if getattr(model_class, "_supports_sdpa", False) else "eager",
             experts_implementation="eager",
+            use_kernels=False,  # Otherwise a GPU gets its norms and activations as code from the hub.
             output_loading_info=True,
             **({"add_pooling_layer": False} if has_pooler else {}),
         )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +31,27 @@ class Subwords(NamedTuple):
     @property
     def length(self) -> int:
         return sum(map(len, self.windows))
+
+
+class Joined(NamedTuple):
+    """The windows of several sentences, one after another."""
+
+    tokens: np.ndarray
+    sizes: np.ndarray
+    """Of each window."""
+    ends: np.ndarray
+    """[nodes, 2], counting through all the tokens."""
+
+    @classmethod
+    def of(cls, sentences: Sequence[Subwords]) -> "Joined":
+        windows = [window for sentence in sentences for window in sentence.windows]
+        starts = np.cumsum([0, *(sentence.length for sentence in sentences[:-1])])
+        shifts = starts.repeat([len(sentence.ends) for sentence in sentences])
+        return cls(
+            np.fromiter(chain.from_iterable(windows), np.int64),
+            np.array(list(map(len, windows))),
+            np.concatenate([sentence.ends for sentence in sentences]) + shifts[:, None],
+        )
 
 
 class SubwordTokenizer:
@@ -67,6 +88,13 @@ class SubwordTokenizer:
     def tokenize(self, forms: Sequence[str]) -> Subwords:
         words = [self._word(form[:READ_LENGTH]) for form in forms]
         starts = list(accumulate(map(len, words), initial=0))
+        if starts[-1] <= self._room:
+            ends = np.array([[0, *starts[:-1]], starts]).T + np.array([1, 0])
+            ends[0] = 0
+            return Subwords([[self._start, *chain.from_iterable(words), self._end]], ends)
+        return self._in_windows(words, starts)
+
+    def _in_windows(self, words: list[list[int]], starts: list[int]) -> Subwords:
         windows, ends, offset = list[list[int]](), [(0, 0)], 0
         while (done := len(ends) - 1) < len(words):
             # A window gives vectors only for the words that have a quarter of it on either side.

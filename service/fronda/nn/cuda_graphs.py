@@ -1,0 +1,95 @@
+"""Piecewise CUDA graphs: all of a decoder's forward pass but its attention is captured once and then replayed.
+
+A 4-bit LLaMA launches thousands of small kernels in each pass, and a GPU would mostly wait for Python to do so.
+Attention stays outside the graphs, since its shapes change with every step.
+"""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from fronda.nn.attention import PackedBatch
+from fronda.nn.kv_cache import CacheShape
+from fronda.nn.shapes import ROWS, rounded
+
+MOST_TOKENS = 1024
+"""In a step that is replayed. A larger one keeps the GPU busy anyway."""
+
+
+class _Pass(NamedTuple):
+    """A captured forward pass, for one number of rows."""
+
+    graphs: list[torch.cuda.CUDAGraph]
+    attentions: list[tuple[int, float]]
+    """The layer and the scale of the attention between each graph and the next."""
+    hidden: Tensor
+
+
+class PiecewiseGraphs:
+    """Runs packed batches on a GPU. Each size of step is captured when it first comes."""
+
+    def __init__(self, body: Any) -> None:
+        heads, (_, key_heads, size) = body.config.num_attention_heads, CacheShape.of(body.config)
+        self._body, self._passes = body, dict[int, _Pass]()
+        self._pool, self._stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream(body.device)
+        self._inputs = torch.zeros(2, 1, MOST_TOKENS, dtype=torch.long, device=body.device)
+        self._vectors, self._attended = (
+            torch.zeros(MOST_TOKENS, count, size, dtype=body.dtype, device=body.device)
+            for count in (heads + 2 * key_heads, heads)
+        )
+
+    def run(self, batch: PackedBatch, tokens: list[int], positions: list[int]) -> Tensor:
+        """As `batch.run`. The next call overwrites the result."""
+        count = rounded(len(tokens), ROWS)
+        rows = rounded(count, max(ROWS, 1 << count.bit_length() >> 3))  # four sizes for each doubling
+        vectors, attended = self._vectors[:count], self._attended[:count]
+        with torch.cuda.device(self._body.device):
+            if rows not in self._passes:
+                self._passes[rows] = self._capture(rows)
+            graphs, attentions, hidden = self._passes[rows]
+            self._inputs[:, 0, : len(tokens)] = torch.tensor([tokens, positions])
+            for graph, (layer, scale) in zip(graphs, attentions):
+                graph.replay()
+                attended.copy_(batch.attend(layer, vectors, scale))
+            graphs[-1].replay()
+        return hidden[: len(tokens)]
+
+    def _capture(self, rows: int) -> _Pass:
+        ids, positions = self._inputs[..., :rows]
+        recorder = _Recorder(self._vectors[:rows], self._attended[:rows], self._pool)
+
+        def forward() -> Tensor:
+            output = self._body(input_ids=ids, position_ids=positions, use_cache=False, packed_batch=recorder)
+            return output.last_hidden_state[0]
+
+        torch.cuda.synchronize()
+        with torch.cuda.stream(self._stream):
+            forward()  # The libraries choose their kernels, which they may not do in a capture.
+            recorder.begin()
+            try:
+                hidden = forward()
+            finally:
+                recorder.graphs[-1].capture_end()
+        torch.cuda.synchronize()
+        return _Pass(recorder.graphs, recorder.attentions, hidden)
+
+
+class _Recorder:
+    """Stands in for a `PackedBatch`. Where attention would run, it ends one graph and begins the next."""
+
+    def __init__(self, vectors: Tensor, attended: Tensor, pool: Any) -> None:
+        self._vectors, self._attended, self._pool = vectors, attended, pool
+        self.graphs, self.attentions = list[torch.cuda.CUDAGraph](), list[tuple[int, float]]()
+
+    def begin(self) -> None:
+        self.graphs.append(torch.cuda.CUDAGraph())
+        self.graphs[-1].capture_begin(self._pool, capture_error_mode="thread_local")
+
+    def attend(self, layer: int, vectors: Tensor, scale: float) -> Tensor:
+        if self.graphs:
+            self._vectors.copy_(vectors)
+            self.graphs[-1].capture_end()
+            self.attentions.append((layer, scale))
+            self.begin()
+        return self._attended
