@@ -8,7 +8,7 @@ from transformers import AutoModelForCausalLM, LlamaConfig
 from fronda.nn.backbones.loading import load_tokenizer
 from fronda.nn.device import Placement
 from fronda.store.folder import MANIFEST, Adapter
-from fronda_trainer.fit import new_lora
+from fronda_trainer.lora import new_lora
 from fronda_trainer.recipe import Recipe
 
 

@@ -14,7 +14,7 @@ from bench.measure import timed
 from fronda.nn.backbones.loading import load_base
 from fronda.nn.device import Placement
 from fronda_trainer.bracket import BracketObjective
-from fronda_trainer.fit import new_lora
+from fronda_trainer.lora import new_lora
 from fronda_trainer.objective import epoch
 from fronda_trainer.pointer.objective import PointerObjective
 from fronda_trainer.run import Run
@@ -61,5 +61,5 @@ def _pointer_loss(objective: PointerObjective, base: Any) -> Callable[[Any, Sequ
         inputs = _padded([row.tolist() for row in np.split(joined.tokens, joined.sizes.cumsum()[:-1])], base)
         return base(**inputs).last_hidden_state[inputs["attention_mask"]][joined.ends].mean(1)
 
-    objective.encoder = SimpleNamespace(encode_joined=encode)
+    objective._backbone.encoder = SimpleNamespace(encode_joined=encode)
     return lambda _, batch: objective.loss(batch)

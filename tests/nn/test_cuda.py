@@ -17,6 +17,7 @@ GOLD = treebank.make(30, seed=7)
 RECIPES = {
     "bracket-small": ("llama", {"epochs": 14, "learning_rate": 0.015, "batch_tokens": 320}),
     "pointer-small": ("xlmr", {"epochs": 12, "batch_tokens": 256}),
+    "pointer-fast": (None, {"epochs": 8, "batch_tokens": 256}),
     "pointer-7b": (
         "llama",
         {"epochs": 12, "batch_tokens": 200, "learning_rate": 3e-3, "heads_learning_rate": 4e-3},
@@ -29,7 +30,12 @@ def test_what_is_trained_on_a_gpu_is_served_there_and_on_a_cpu(request, recipe, 
     base, options = RECIPES[recipe]
     placement = Placement.choose("cuda", "float16")
     out = models.train(
-        recipe, request.getfixturevalue(base), treebanks, tmp_path / "out", placement=placement, **options
+        recipe,
+        base and request.getfixturevalue(base),
+        treebanks,
+        tmp_path / "out",
+        placement=placement,
+        **options,
     )
     items = [sentence.forms for sentence in GOLD]
     with serving(tmp_path, "--model", out, "--device", "cuda", "--dtype", "float16") as server:

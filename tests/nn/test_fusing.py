@@ -10,7 +10,8 @@ from transformers import AutoModel
 import fronda.nn.cpu.llama
 import fronda.nn.cpu.xlmr
 from fronda import Parser
-from fronda.nn.attention import IMPLEMENTATION, AttentionView, PackedBatch
+from fronda.nn.attention import AttentionView, PackedBatch
+from fronda.nn.backbones.packed import IMPLEMENTATION
 from fronda.nn.cpu import onednn_linear
 from fronda.nn.device import Placement
 

@@ -20,6 +20,7 @@ Out = Annotated[Path, typer.Option(metavar="DIR", help="The adapter folder to wr
 Lang = Annotated[str | None, typer.Option(help="The files' language. By default, the start of each name.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is finished in --out.")]
 MaxMinutes = Annotated[float | None, typer.Option(min=0.001, help="Fit the schedule into this time.")]
+License = Annotated[str | None, typer.Option(help="The adapter's licence, such as CC-BY-SA-4.0.")]
 Compile = Annotated[bool, typer.Option("--compile", help="Use torch.compile; it repays on long runs.")]
 
 
@@ -50,7 +51,7 @@ def fit(
     ] = None,
     max_minutes: MaxMinutes = None,
     lang: Lang = None,
-    license: Annotated[str | None, typer.Option(help="The adapter's licence, such as CC-BY-SA-4.0.")] = None,
+    license: License = None,
     overwrite: Overwrite = False,
     compile: Compile = False,
     device: Device = None,
@@ -74,6 +75,49 @@ def fit(
 
     where = Settings.read(device=device, dtype=dtype)
     fit(run, output, Placement.choose(where.device, where.dtype), compile)
+
+
+@app.command(cls=_ManyFiles)
+def distill(
+    teacher: Annotated[str, typer.Argument(help="A pointer model: a bundled name, a folder or a hub id.")],
+    text: Annotated[
+        list[Path],
+        typer.Option(metavar="FILE...", help="Raw text for the teacher to label, named like it.txt."),
+    ],
+    train: Train,
+    dev: Dev,
+    out: Out,
+    max_minutes: Annotated[
+        float | None, typer.Option(min=0.001, help="Half is for labelling, and half for training.")
+    ] = None,
+    recipe: Annotated[str, typer.Option(metavar="FILE", help="The student's recipe.")] = "pointer-fast",
+    lang: Lang = None,
+    license: License = None,
+    overwrite: Overwrite = False,
+    device: Device = None,
+    dtype: Dtype = None,
+) -> None:
+    """Train a small, fast model on treebanks and on a teacher's trees. It keeps the teacher's licence."""
+    from fronda.store.folder import Adapter
+    from fronda_trainer.output import Output
+    from fronda_trainer.recipe import Recipe
+    from fronda_trainer.run import Run
+
+    settings, output, parent = (
+        Recipe.load(recipe).on(None, None),
+        Output(out, overwrite),
+        Adapter.find(teacher),
+    )
+    learned, held_out = ([Treebank.read(path, lang) for path in paths] for paths in (train, dev))
+    texts, run = read_texts(text, lang), Run(settings, learned, held_out, None, max_minutes, license, parent)
+
+    limit_kernel_caches(256)
+    from fronda.nn.device import Placement
+    from fronda.settings import Settings
+    from fronda_trainer.distill import distill
+
+    where = Settings.read(device=device, dtype=dtype)
+    distill(run, texts, output, Placement.choose(where.device, where.dtype))
 
 
 @app.command(cls=_ManyFiles)

@@ -1,4 +1,4 @@
-"""`fronda-train fit`: QLoRA, from treebanks to an adapter folder."""
+"""`fronda-train fit`: from treebanks to an adapter folder, by QLoRA or with no base."""
 
 import gc
 import random
@@ -9,25 +9,23 @@ from typing import Any
 
 import torch
 from transformers import set_seed
-from transformers.modeling_layers import GradientCheckpointingLayer
 
 from fronda.errors import InputError
+from fronda.nn.backbones.bilstm import BiLstmEncoder
 from fronda.nn.backbones.libraries import peft
-from fronda.nn.backbones.loading import load_base
-from fronda.nn.backbones.lora import add_adapter
-from fronda.nn.cpu import onednn_linear
 from fronda.nn.cpu.malloc import reuse_freed_memory
 from fronda.nn.device import Placement
+from fronda.nn.int8_weights import load_weights
+from fronda.store.folder import ENCODER
 from fronda.store.load_errors import explained
 from fronda_trainer import saving
 from fronda_trainer.bracket import BracketObjective
 from fronda_trainer.distributed import Processes
-from fronda_trainer.int8 import quantize_frozen_layers
 from fronda_trainer.loop import TrainingLoop
+from fronda_trainer.lora import with_lora
 from fronda_trainer.objective import Example, Objective, epoch
 from fronda_trainer.output import Output
 from fronda_trainer.pointer.objective import PointerObjective
-from fronda_trainer.recipe import Lora
 from fronda_trainer.run import Run
 
 OBJECTIVES: dict[str, Callable[[Run], Objective]] = {"bracket": BracketObjective, "pointer": PointerObjective}
@@ -41,16 +39,11 @@ def fit(run: Run, output: Output, placement: Placement, compiled: bool = False) 
         output.claim(run.fingerprint(processes.count))
     processes.barrier()
     set_seed(training.seed)
-    with explained(run.recipe.base):
+    with explained(run.recipe.base or "the model"):
         objective = OBJECTIVES[run.recipe.method](run)
-        model = _with_lora(run, objective, placement)
-    if training.gradient_checkpointing:
-        model.get_base_model().activation_checkpointing_enable({"use_reentrant": False})
-    if training.int8_matmul and onednn_linear.works(placement, in_8_bits=True):
-        quantize_frozen_layers(model.get_base_model().base_model)
-    for layer in model.modules() if compiled else ():
-        if isinstance(layer, GradientCheckpointingLayer):
-            layer.compile(dynamic=True)
+        model = (
+            _bilstm(run, placement) if run.recipe.bilstm else with_lora(run, objective, placement, compiled)
+        )
 
     reuse_freed_memory(2000)
     # Autocast would only cast the inputs of the LoRA back.
@@ -68,24 +61,12 @@ def fit(run: Run, output: Output, placement: Placement, compiled: bool = False) 
         print(f"wrote {output.path}")
 
 
-def _with_lora(run: Run, objective: Objective, placement: Placement) -> Any:
-    base = load_base(objective.manifest, placement)
+def _bilstm(run: Run, placement: Placement) -> BiLstmEncoder:
+    assert run.recipe.bilstm
+    encoder = BiLstmEncoder(run.recipe.bilstm)
     if run.start:
-        model = add_adapter(base, run.start.path)
-        model.set_requires_grad("default", True)
-        return model
-    return new_lora(base, run.recipe.lora, objective.task_type)
-
-
-def new_lora(base: Any, lora: Lora, task_type: str | None) -> Any:
-    config = peft.LoraConfig(
-        r=lora.rank,
-        lora_alpha=lora.alpha,
-        lora_dropout=lora.dropout,
-        target_modules=lora.modules,
-        task_type=task_type,
-    )
-    return peft.get_peft_model(base, config)
+        encoder.load_state_dict(load_weights(run.start.path / ENCODER))
+    return encoder.to(placement.device)
 
 
 def _train(
@@ -116,7 +97,8 @@ def _train(
         raise InputError(f"every {'dev' if batches else 'training'} sentence is too long; raise max_tokens")
 
     gc.freeze()  # The examples are millions of objects, which each collection would visit.
-    objective.attach(model.get_base_model(), [*dev, *(example for _, group in groups for example in group)])
+    base = model if run.recipe.bilstm else model.get_base_model()
+    objective.attach(base, [*dev, *(example for _, group in groups for example in group)])
     loop = TrainingLoop(model, objective, training, placement, processes)
     spent = loop.train(batches, epoch([(1, dev)], objective, training, rng), run.max_minutes, work)
     share = min(1, spent.steps * training.accumulation * processes.count / len(batches))

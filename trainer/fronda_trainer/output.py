@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from fronda.errors import InputError
-from fronda.store.folder import PEFT_CONFIG, SEGMENTERS
+from fronda.store.folder import ENCODER, PEFT_CONFIG, SEGMENTERS
 
 
 class Output:
@@ -16,7 +16,7 @@ class Output:
     def __init__(self, path: Path, overwrite: bool) -> None:
         self.path = path.resolve()
         self.work = self.path.with_name(self.path.name + ".work")
-        self._overwrite = overwrite
+        self._overwrite, self._lock = overwrite, FileLock(self.work / "lock")
         self._replaced = self.work / "replaced"
         if self._replaced.exists() and not self.path.exists():  # killed between the renames of `publish`
             self._replaced.rename(self.path)
@@ -25,24 +25,28 @@ class Output:
     def _check(self) -> None:
         if os.path.ismount(self.path):
             raise InputError(f"{self.path} is a mount point; give a folder inside it as --out")
-        if (self.path / PEFT_CONFIG).exists():
+        if (self.path / PEFT_CONFIG).exists() or (self.path / ENCODER).exists():
             if not self._overwrite:
                 raise InputError(f"{self.path} holds an adapter already; give --overwrite or another --out")
         elif self.path.exists() and any(entry.name != SEGMENTERS for entry in self.path.iterdir()):
             raise InputError(f"{self.path} is not empty, and not an adapter folder; give another --out")
 
-    def claim(self, fingerprint: str) -> None:
-        """Take the work folder for a run, unless another run's checkpoints lie there."""
+    def lock(self) -> None:
+        """Take the work folder, unless another run has it."""
         note = self.work / "fingerprint"
         if self.work.exists() and not note.exists() and any(self.work.iterdir()):
             raise InputError(f"{self.work} is needed for checkpoints, but it holds other files")
         self.work.mkdir(parents=True, exist_ok=True)
         note.touch()
-        self._lock = FileLock(self.work / "lock")
         try:
             self._lock.acquire(blocking=False)
         except Timeout:
             raise InputError(f"another run is training into {self.path}") from None
+
+    def claim(self, fingerprint: str) -> None:
+        """Take the work folder for a run, unless another run's checkpoints lie there."""
+        self.lock()
+        note = self.work / "fingerprint"
         if note.read_text() == fingerprint:
             return
         if any(self.work.glob("checkpoint-*")):
@@ -68,7 +72,7 @@ class Output:
         if self.path.exists():
             self.path.rename(self._replaced)
         staged.rename(self.path)
-        self._lock.release()
+        self._lock.release(force=True)
         shutil.rmtree(self.work)
 
 

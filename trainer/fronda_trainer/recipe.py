@@ -67,6 +67,7 @@ class Training(_Section):
     raw_share: float = Field(0.5, ge=0, le=1)
     softmax: Literal["vocabulary", "seen"] = "vocabulary"
     int8_matmul: bool = False
+    store_in_8_bits: bool = False
     checkpoint_minutes: PositiveFloat = 10
     dev_sentences: PositiveInt = 200
     seed: int = Field(0, ge=0)
@@ -95,7 +96,7 @@ def weight_of(treebank: str, weights: dict[str, float]) -> float:
 class Recipe(BaseSpec, _Section):
     """A whole recipe. docs/training.md explains each field."""
 
-    lora: Lora
+    lora: Lora | None = None
     heads: Heads | None = None
     training: Training
 
@@ -106,6 +107,8 @@ class Recipe(BaseSpec, _Section):
             self.method == "pointer",
         ):
             raise ValueError("a bracket recipe has a [prompt] section, and a pointer recipe has [heads]")
+        if (self.lora is None) == (self.bilstm is None):
+            raise ValueError("a recipe has a [lora] section, or else no base and [bilstm]")
         return self
 
     @classmethod
@@ -122,8 +125,16 @@ class Recipe(BaseSpec, _Section):
         if start:
             if start.manifest.method != self.method:
                 raise InputError(f"{start.name} is a {start.manifest.method} model, and the recipe is not")
-            lora = json.loads((start.path / PEFT_CONFIG).read_bytes())
+            if bool(start.manifest.bilstm) != bool(self.bilstm):
+                needed = "pointer-fast" if start.manifest.bilstm else "pointer-small"
+                raise InputError(f"the recipe is for another backbone than {start.name} has; try {needed}")
             changes = {name: getattr(start.manifest, name) for name in BaseSpec.model_fields}
+        if self.bilstm:
+            if base:
+                raise InputError("the recipe has [bilstm], and so takes no --base")
+            return self.model_copy(update=changes)
+        if start:
+            lora = json.loads((start.path / PEFT_CONFIG).read_bytes())
             modules = lora["target_modules"]
             changes["lora"] = Lora(
                 rank=lora["r"],

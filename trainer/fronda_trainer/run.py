@@ -24,9 +24,16 @@ class Run:
     start: Adapter | None = None
     max_minutes: float | None = None
     license: str | None = None
+    teacher: Adapter | None = None
+    """The model that has labelled some of the training files."""
 
     def __post_init__(self) -> None:
         self.final_license()
+
+    @property
+    def parent(self) -> Adapter | None:
+        """The adapter whose licence and segmenters are passed on."""
+        return self.start or self.teacher
 
     @cached_property
     def sentences(self) -> list[Sentence]:
@@ -34,8 +41,8 @@ class Run:
 
     def final_license(self) -> str:
         """Raises if the licence that is asked for is looser than the parent's."""
-        if self.start:
-            return licenses.inherit(self.start.manifest.license, self.license, self.start.name)
+        if self.parent:
+            return licenses.inherit(self.parent.manifest.license, self.license, self.parent.name)
         return self.license or "unknown"
 
     def manifest(self, labels: Iterable[str], **fields: Any) -> Manifest:

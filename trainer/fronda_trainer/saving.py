@@ -1,46 +1,34 @@
 """From trained weights to a finished adapter folder."""
 
-import json
 import random
 from pathlib import Path
 from typing import Any
 
-from fronda.nn.backbones.libraries import peft
 from fronda.nn.device import Placement
 from fronda.pipeline.parser import Parser
 from fronda.pipeline.pipeline import Pipeline
-from fronda.store.folder import MANIFEST, PEFT_CONFIG, WEIGHTS
+from fronda.store.folder import ENCODER, MANIFEST, PEFT_CONFIG, WEIGHTS
 from fronda.store.manifest import Manifest
 from fronda_trainer import score
 from fronda_trainer.card import write_card
+from fronda_trainer.lora import write_lora
 from fronda_trainer.objective import Objective
 from fronda_trainer.run import Run
 from fronda_trainer.segmenter.saving import inherit_segmenters
 from fronda_trainer.weights import save_weights
 
-# The fields that say what the weights mean. The rest are defaults, which an older peft would not know.
-_LORA_FIELDS = ("r", "lora_alpha", "lora_dropout")
-_RARE_FIELDS: tuple[str, ...] = ("use_rslora", "use_dora", "rank_pattern", "alpha_pattern")
-_RARE_FIELDS += ("layers_to_transform", "layers_pattern", "exclude_modules")
-
 
 def write_adapter(model: Any, objective: Objective, run: Run, folder: Path) -> None:
-    weights = peft.get_peft_model_state_dict(model, save_embedding_layers=False)
-    save_weights({key: tensor for key, tensor in weights.items() if "lora_" in key}, folder / WEIGHTS)
-    lora = model.peft_config["default"]
-    config = {
-        "peft_type": "LORA",
-        "task_type": lora.task_type,
-        "base_model_name_or_path": objective.manifest.base,
-        "revision": objective.manifest.revision,
-        "target_modules": lora.target_modules,
-    } | {name: getattr(lora, name) for name in _LORA_FIELDS}
-    config |= {name: value for name in _RARE_FIELDS if (value := getattr(lora, name))}
-    (folder / PEFT_CONFIG).write_text(json.dumps(config, indent=2, default=sorted) + "\n")
+    for name in (ENCODER, PEFT_CONFIG, WEIGHTS):  # of an adapter that is overwritten
+        (folder / name).unlink(missing_ok=True)
+    if run.recipe.bilstm:
+        save_weights(model.state_dict(), folder / ENCODER, run.recipe.training.store_in_8_bits)
+    else:
+        write_lora(model, objective.manifest, folder, run.recipe.training.store_in_8_bits)
     _write_manifest(objective.manifest, folder)
     objective.write(folder)
-    if run.start:
-        inherit_segmenters(run.start.path, folder)
+    if run.parent:
+        inherit_segmenters(run.parent.path, folder)
 
 
 def finish(objective: Objective, run: Run, folder: Path, placement: Placement, history: str) -> str:

@@ -66,7 +66,8 @@ async def models(dispatcher: Dispatch) -> schemas.Models:
             max_request_words=model.max_request_words,
             device=str(dispatcher.pipeline.placement.device),
             dtype=dispatcher.pipeline.placement.dtype_name,
-            **model.manifest.model_dump(include={"method", "base", "languages", "license"}),
+            base=model.manifest.base or None,
+            **model.manifest.model_dump(include={"method", "languages", "license"}),
         )
         for model in dispatcher.pipeline.catalog.models.values()
     ]

@@ -22,7 +22,7 @@ class Model(BaseModel):
 
     name: str
     method: MethodName
-    base: str
+    base: str | None = Field(description="The model that it adapts, if it has one.")
     languages: list[str] = Field(description="Empty if the adapter does not say; then any is accepted.")
     max_words: int = Field(description="In one sentence.")
     max_request_words: int = Field(description="Words times the trees searched for each sentence.")

@@ -13,13 +13,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
-from transformers import AttentionInterface
 
-from fronda.errors import ModelError
 from fronda.nn.kv_cache import PAGE, CacheShape, KVCache
 from fronda.nn.shapes import ROWS, rounded
-
-IMPLEMENTATION = "fronda_packed"
 
 # In pairs of a query and a key: the cost of one more batch, and of gathering one key.
 _BATCH_COST = {"cpu": 7000, "cuda": 60_000}
@@ -155,26 +151,3 @@ def _padded(views: Sequence[AttentionView], height: int, width: int, page: int) 
         keys[i, : len(view.keys)], keys[i, len(view.keys) :] = view.keys, view.keys[-1]
         visible[i, :tokens, :count], visible[i, tokens:, :count] = view.visible, view.visible[-1]
     return AttentionView(keys, visible)
-
-
-@torch.compiler.disable
-def _attention(
-    module: Any,
-    query: Any,
-    key: Any,
-    value: Any,
-    _mask: None,
-    *,
-    packed_batch: PackedBatch,
-    scaling: float | None = None,
-    s_aux: Tensor | None = None,
-    **_: Any,
-) -> tuple[Tensor, None]:
-    """What transformers calls in each layer, with tensors of [1, heads, tokens, head size]."""
-    if s_aux is not None:
-        raise ModelError("unsupported base: it has attention sinks")
-    vectors = torch.cat([tensor[0].transpose(0, 1) for tensor in (query, key, value)], dim=1)
-    return packed_batch.attend(module.layer_idx, vectors, scaling or query.shape[-1] ** -0.5)[None], None
-
-
-AttentionInterface.register(IMPLEMENTATION, _attention)

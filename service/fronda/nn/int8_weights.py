@@ -16,8 +16,11 @@ def quantize(name: str, weight: Tensor) -> dict[str, Tensor]:
 
 
 def load_weights(file: Path) -> dict[str, Tensor]:
+    return dequantize(load_file(file))
+
+
+def dequantize(stored: dict[str, Tensor]) -> dict[str, Tensor]:
     """A file's weights, with those in 8 bits as float32."""
-    stored = load_file(file)
     return {
         name: weight * stored[name + _SCALE].float() if weight.dtype == torch.int8 else weight
         for name, weight in stored.items()

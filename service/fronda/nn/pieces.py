@@ -20,12 +20,13 @@ class Pieces:
         stored = load_file(path)
         names = stored["vocabulary"].numpy().tobytes().decode().split("\n")
         self._rows = {name: row for row, name in enumerate(names)}
-        self._codes, self._scale = stored["codes"], stored["scale"]
-        self.size: int = self._codes.shape[1]
+        self._on = cache(lambda device: (stored["codes"].to(device), stored["scale"].to(device)))
+        self.size: int = stored["codes"].shape[1]
 
     def vectors(self, rows: Tensor) -> Tensor:
         """[..., size] in float32."""
-        return torch.nn.functional.embedding(rows, self._codes) * self._scale
+        codes, scale = self._on(rows.device)
+        return torch.nn.functional.embedding(rows, codes) * scale
 
     def first(self, text: str) -> tuple[int, int]:
         """The row and the length of the longest piece that begins `text`."""

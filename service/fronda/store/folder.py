@@ -28,6 +28,8 @@ MULTI_SEGMENTER = BUNDLED / "segmenters/multi.safetensors"
 MANIFEST = "fronda.json"
 PEFT_CONFIG = "adapter_config.json"
 WEIGHTS = "adapter_model.safetensors"
+ENCODER = "encoder.safetensors"
+"""In place of the two files of a LoRA, for a pointer with no base."""
 HEADS = "heads.safetensors"
 DRAFT_TABLE = "habits.json"
 SEGMENTERS = "segmenters"
@@ -51,7 +53,8 @@ class Adapter:
     def accepts_base(self) -> bool:
         """Whether the setting `base` applies: the base is a path, or no manifest of ours vouches for it."""
         base = self.manifest.base
-        return not (self.path / MANIFEST).exists() or base.startswith(("/", ".")) or Path(base).is_dir()
+        is_path = bool(base) and (base.startswith(("/", ".")) or Path(base).is_dir())
+        return is_path or not (self.path / MANIFEST).exists()
 
     def on_base(self, base: str) -> "Adapter":
         return replace(self, manifest=self.manifest.model_copy(update={"base": base, "revision": None}))
@@ -88,19 +91,20 @@ def _locate(source: str) -> tuple[str, Path]:
         return path.resolve().name, path
     if source.count("/") != 1 or source.startswith(("/", ".", "~")) or path.parent.is_dir():
         raise ModelError(f"it is missing: not a folder, a hub id or one of {', '.join(BUNDLED_MODELS)}")
-    files = [PEFT_CONFIG, "README.md", HEADS, FORMAT_1_LEXICON, DRAFT_TABLE, "adapter_model.*"]
+    files = [PEFT_CONFIG, "README.md", ENCODER, HEADS, FORMAT_1_LEXICON, DRAFT_TABLE, "adapter_model.*"]
     files += [f"{SEGMENTERS}/*", f"{LANGUAGES}/*"]
     return path.name, fetch_adapter(source, files, MANIFEST)
 
 
 def _read_manifest(path: Path) -> Manifest:
     # The older .bin weights of a published adapter are read by peft with torch's weights-only loader.
-    if not (path / PEFT_CONFIG).is_file() or not any(path.glob("adapter_model.*")):
+    has_lora = (path / PEFT_CONFIG).is_file() and any(path.glob("adapter_model.*"))
+    if not has_lora and not (path / ENCODER).is_file():
         raise ModelError(f"it is not an adapter folder: {PEFT_CONFIG} or {WEIGHTS} is missing")
     if not (path / MANIFEST).is_file():
-        config = json.loads((path / PEFT_CONFIG).read_bytes())
-        if (path / HEADS).exists() or (path / FORMAT_1_LEXICON).exists():
+        if any((path / file).exists() for file in (HEADS, ENCODER, FORMAT_1_LEXICON)):
             raise ModelError(f"{MANIFEST} is missing; copy the whole folder that fronda-train wrote")
+        config = json.loads((path / PEFT_CONFIG).read_bytes())
         return published_manifest(config["base_model_name_or_path"] or "")
     fields = json.loads((path / MANIFEST).read_bytes())
     if fields.get("format", FORMAT) > FORMAT:

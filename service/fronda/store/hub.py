@@ -50,7 +50,8 @@ def fetch_adapter(source: str, files: list[str], manifest: str) -> Path:
 
     Its `manifest` is asked for last, so the cache is complete if it holds that file, or knows that there is none.
     """
-    if (folder := _cached(source, "adapter_config.json", None)) and try_to_load_from_cache(source, manifest):
+    folder = _cached(source, manifest, None) or _cached(source, "adapter_config.json", None)
+    if folder and try_to_load_from_cache(source, manifest):
         return folder
     folder = Path(snapshot_download(source, allow_patterns=files))
     with suppress(EntryNotFoundError):

@@ -44,11 +44,23 @@ class Pointer(BaseModel):
         return fields
 
 
+class BiLstmShape(BaseModel):
+    """The sizes of the encoder of a pointer that has no base."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    width: int = Field(gt=0, multiple_of=2)
+    layers: PositiveInt
+    buckets: PositiveInt
+    bucket_size: PositiveInt
+    """The rows and the columns of the table of hashed features."""
+
+
 class BaseSpec(BaseModel):
     """The base model, and how it is used. A recipe settles this before training, and the manifest repeats it."""
 
     method: MethodName
-    base: str
+    base: str = ""
     revision: str | None = None
     quantization: Literal["nf4", "none"] = "nf4"
     layers: PositiveInt | None = None
@@ -56,6 +68,15 @@ class BaseSpec(BaseModel):
     int8: bool = False
     """Whether an XLM-R base is known to keep its accuracy when a CPU multiplies in 8 bits."""
     prompt: Prompt | None = None
+    bilstm: BiLstmShape | None = None
+
+    @model_validator(mode="after")
+    def _has_one_backbone(self) -> Self:
+        if self.bilstm and (self.base or self.method != "pointer"):
+            raise ValueError("bilstm is for a pointer with no base")
+        if not self.bilstm and "base" not in self.model_fields_set:
+            raise ValueError("base is missing")
+        return self
 
 
 class Manifest(BaseSpec):

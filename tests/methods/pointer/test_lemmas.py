@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,9 +11,9 @@ def lemma(form, upos, rules, lemmas=None, dictionary=None):
     """The model likes each rule a little less than the one before."""
     data = LanguageData(relations=[], upos=[], classes={}, lemmas=lemmas or {}, dictionary=dictionary)
     data.constraints = Constraints(has_capitalized_names=True)
-    return Lemmatizer(data, {upos: dict(enumerate(rules))}).lemma(
-        form, upos, lambda rows: -np.array(rows, float)
-    )
+    lemmatizer = Lemmatizer(data, {upos: dict(enumerate(rules))})
+    *_, found = lemmatizer.lemmas(["altra", form], [upos] * 2, lambda _, rows: -rows.astype(float))
+    return found
 
 
 @given(
@@ -23,7 +22,7 @@ def lemma(form, upos, rules, lemmas=None, dictionary=None):
     st.sampled_from(["PROPN", None]),
 )
 def test_a_lemmas_own_rule_gives_it_back(form, expected, upos):
-    assert list(RuleIndex(["lower\tzz\tz", induce(form, expected, upos)]).fitting(form)) == [(1, expected)]
+    assert RuleIndex({0: "lower\tzz\tz", 1: induce(form, expected, upos)}).fitting(form) == [(1, expected)]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@ from ufal.chu_liu_edmonds import chu_liu_edmonds as oracle
 from fronda.errors import InputError
 from fronda.methods.pointer import mst
 from fronda.methods.pointer.constraints import allowed_arcs
-from fronda.methods.pointer.mst import BANNED, best_trees
+from fronda.methods.pointer.layout import Layout
+from fronda.methods.pointer.mst import BANNED, best_heads, best_trees
 from fronda.ud.word import Word
 from tests.support.checks import assert_tree
 from tests.support.trees import all_trees
@@ -74,3 +75,13 @@ def test_constraints_leave_exactly_the_trees_that_satisfy_them(arcs):
     else:
         with pytest.raises(InputError, match=r"word \d \(casa\)"):
             allowed_arcs(words)
+
+
+@given(st.lists(st.integers(1, 5), min_size=1, max_size=6), st.integers(0, 10**6))
+def test_each_sentence_of_a_batch_gets_the_tree_that_enumeration_finds_best(sizes, seed):
+    rng, scores, expected = np.random.default_rng(seed), [], []
+    for size in sizes:
+        own = np.where(np.eye(size, size + 1, 1, bool), BANNED, -rng.exponential(3, (size, size + 1)))
+        expected += max(TREES[size], key=lambda heads: own[range(len(own)), heads].sum())
+        scores.append(np.pad(own, [(0, 0), (0, max(sizes) - size)], constant_values=BANNED))
+    assert best_heads(np.concatenate(scores), Layout.of(np.array(sizes))).tolist() == expected

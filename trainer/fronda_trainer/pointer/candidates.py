@@ -55,7 +55,7 @@ class Candidates:
         return self._table(column, tuple(names)), names.index(name)
 
     def _new_index(self, lang: str, upos: str) -> RuleIndex:
-        return RuleIndex(self._classes.get(lang, {}).get(RULES.name, {}).get(upos, []))
+        return RuleIndex(dict(enumerate(self._classes.get(lang, {}).get(RULES.name, {}).get(upos, []))))
 
     def _rows_of(self, column: TagColumn, name: str) -> list[int]:
         return column.rows(name, self._row_of[column])

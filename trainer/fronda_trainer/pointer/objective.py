@@ -2,7 +2,7 @@
 
 import random
 import shutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,15 +12,12 @@ import torch.nn.functional as F
 
 from fronda.methods.pointer.heads import Heads
 from fronda.methods.pointer.tags import NO_UPOS, RULES, TAG_COLUMNS
-from fronda.nn.backbones.encoder import TransformerEncoder
-from fronda.nn.backbones.loading import load_config
-from fronda.nn.backbones.protocol import EncoderInput
-from fronda.nn.backbones.subwords import Joined, SubwordTokenizer
 from fronda.nn.int8_weights import load_weights
 from fronda.store.folder import HEADS, Adapter
 from fronda.store.language import FORMAT_1_LEXICON, LANGUAGES
 from fronda.ud.sentence import Sentence
 from fronda_trainer.objective import IGNORE
+from fronda_trainer.pointer.backbones import Backbone, BiLstmBackbone, TransformerBackbone
 from fronda_trainer.pointer.calibration import platt
 from fronda_trainer.pointer.candidates import Candidates
 from fronda_trainer.pointer.inventory import Inventory
@@ -52,7 +49,7 @@ class Example(NamedTuple):
 
 
 class PointerObjective:
-    """Trains an encoder's LoRA together with the pointer's heads, and keeps each language's data."""
+    """Trains an encoder, or its LoRA, together with the pointer's heads, and keeps each language's data."""
 
     task_type: str | None = None
 
@@ -63,7 +60,10 @@ class PointerObjective:
         self._candidates = Candidates(self._shape, self._inventory.classes)
         labels = (label for sentence in run.sentences for _, label in sentence.arcs)
         self.manifest = run.manifest(labels, pointer=self._shape)
-        self.heads: Heads = Heads(self.manifest, self._load_backbone(), self._settings.dropout)
+        self._backbone: Backbone = (BiLstmBackbone if run.recipe.bilstm else TransformerBackbone)(
+            self.manifest
+        )
+        self.heads: Heads = Heads(self.manifest, self._backbone.hidden_size, self._settings.dropout)
         self._labels = {name: row for row, name in enumerate(self.manifest.labels)}
         self._upos = {name: row for row, name in enumerate(self._shape.units["upos"])}
         if run.start:
@@ -85,7 +85,7 @@ class PointerObjective:
         is_own = treebank in self._run.train and treebank.name in names
         return Example(
             forms := sentence.forms,
-            self._tokenize(forms),
+            self._backbone.tokenize(forms),
             names.index(treebank.name) if is_own else served,
             served,
             np.array(targets, np.int16),
@@ -100,16 +100,12 @@ class PointerObjective:
             return example
         forms = retyped(example.forms, example.targets[1:, 0].tolist(), rng)
         targets, tags = example.targets[: 1 + len(forms)], example.tags[: 1 + len(forms)]
-        return example._replace(encoder_input=self._tokenize(forms), targets=targets, tags=tags)
+        return example._replace(encoder_input=self._backbone.tokenize(forms), targets=targets, tags=tags)
 
     def attach(self, base: Any, examples: Iterable[Example]) -> None:
-        # Batches are sorted by length, and a GPU runs padded ones faster.
-        self.encoder = TransformerEncoder(base, self._tokenizer, prefers_padding=base.device.type == "cuda")
-        self.heads.to(base.device)
-        self._candidates.freeze(base.device)
-        for name, layer in base.named_modules():
-            if isinstance(layer, torch.nn.Dropout) and "lora_" not in name:
-                layer.p = self._settings.base_dropout
+        self._backbone.attach(base, self._settings.base_dropout)
+        self.heads.to(device := next(base.parameters()).device)
+        self._candidates.freeze(device)
 
     def loss(self, examples: Sequence[Example]) -> torch.Tensor:
         """Of a word that was hidden, the only tag that is asked for is the UPOS."""
@@ -119,7 +115,10 @@ class PointerObjective:
         roots = (sizes.cumsum() - sizes).repeat(sizes)[rows]
         moved = np.stack([rows, roots + gold[rows, 0], *gold[rows].T])
         words, head_nodes, heads, labels, upos = torch.from_numpy(moved).to(self.heads.norm.weight.device)
-        nodes, is_hidden = self._nodes([example.encoder_input for example in examples])
+        nodes, is_hidden = self._backbone.encode(
+            [example.encoder_input for example in examples],
+            self._settings.token_dropout * self.heads.training,
+        )
         scores = self.heads(nodes, sizes.tolist(), [example.treebank for example in examples])
         trees = _entropy(self.heads.relations(scores, words, head_nodes), labels) + _entropy(
             scores.arcs, heads
@@ -134,7 +133,7 @@ class PointerObjective:
         return (trees + _TAG_WEIGHT * tags) / len(rows)
 
     def write(self, folder: Path) -> None:
-        save_weights(self.heads.state_dict(), folder / HEADS)
+        save_weights(self.heads.state_dict(), folder / HEADS, self._run.recipe.training.store_in_8_bits)
         (folder / FORMAT_1_LEXICON).unlink(missing_ok=True)
         shutil.rmtree(folder / LANGUAGES, ignore_errors=True)
         for lang in self._shape.follows:
@@ -143,21 +142,6 @@ class PointerObjective:
 
     def calibrate(self, gold: Sequence[Sentence], parsed: Sequence[Sentence]) -> None:
         self._shape.calibration = platt(gold, parsed)
-
-    def _load_backbone(self) -> int:
-        """What is needed of it to encode sentences. Returns the size of its vectors."""
-        config = load_config(self.manifest)
-        self._tokenizer = SubwordTokenizer(self.manifest, config)
-        self._tokenize: Callable[[Sequence[str]], EncoderInput] = self._tokenizer.tokenize
-        return config.hidden_size
-
-    def _nodes(self, inputs: list[Any]) -> tuple[torch.Tensor, np.ndarray]:
-        """The nodes' vectors, and whether token dropout has hidden a part of each, to be told from its context."""
-        tokens, sizes, ends = Joined.of(inputs)
-        is_masked = (torch.rand(len(tokens)) < self._settings.token_dropout * self.heads.training).numpy()
-        is_masked[sizes.cumsum() - sizes] = False  # It stands for the root.
-        masked = Joined(np.where(is_masked, self._tokenizer.mask, tokens), sizes, ends)
-        return self.encoder.encode_joined(masked), is_masked[ends].any(1)
 
     def _start_from(self, parent: Adapter) -> None:
         """Old classes keep their weights. A new treebank begins with the embedding that its language had."""

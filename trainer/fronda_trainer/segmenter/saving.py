@@ -8,22 +8,15 @@ from pathlib import Path
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from fronda.errors import InputError
-from fronda.nn.int8_weights import quantize
 from fronda.store.folder import SEGMENTERS, own_segmenters
 from fronda.store.segmenter import HEADER, SegmenterSpec
 from fronda_trainer.output import write_atomically
-
-_LARGE = 100_000  # A matrix with more weights is stored in 8 bits.
+from fronda_trainer.weights import as_stored
 
 
 def save_segmenter(spec: SegmenterSpec, weights: Mapping[str, Tensor], folder: Path) -> Path:
     """Write a new file, and then take its languages from any older ones."""
-    stored = dict[str, Tensor]()
-    for name, weight in weights.items():
-        if not weight.isfinite().all():
-            raise InputError("the training diverged: its weights are not finite; lower learning_rate")
-        stored |= quantize(name, weight) if weight.numel() > _LARGE else {name: weight.half()}
+    stored = as_stored(weights, in_8_bits=True)
     older, target = own_segmenters(folder), _unused_name(spec, folder)
     _write(spec, stored, target)
     for file in {older[lang] for lang in spec.languages if lang in older}:

@@ -85,12 +85,12 @@ def _ban_auxiliaries(
     if auxiliaries is None or copulas is None or "AUX" not in language.upos:
         return 0
     is_copula = language.is_one_of("cop")[label]
-    for word in (is_copula | (tag == language.upos.index("AUX"))).nonzero()[0]:
+    may_be = language.lemmatizer.may_be
+    for word in (is_copula | (tag == language.upos.index("AUX"))).nonzero()[0].tolist():
         upos = language.upos[tag[word]]
-        lemmas = set(language.lemmatizer.candidates(forms[word], upos).lemmas)
-        if upos == "AUX" and lemmas.isdisjoint(auxiliaries) and tags[word, tag[word]] > FORBIDDEN:
+        if upos == "AUX" and not may_be(forms[word], upos, auxiliaries) and tags[word, tag[word]] > FORBIDDEN:
             tags[word, tag[word]] = FORBIDDEN / 2
-        elif is_copula[word] and lemmas.isdisjoint(copulas):
+        elif is_copula[word] and not may_be(forms[word], upos, copulas):
             labels[word, label[word]] = FORBIDDEN
         else:
             continue

@@ -2,15 +2,18 @@
 
 from functools import cache
 
-from simplemma.strategies.dictionaries import StreamDictionaryFactory
+from simplemma.strategies.dictionaries import DefaultDictionaryFactory, StreamDictionaryFactory
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+from fronda.text.language import MAIN_LANGUAGES
 
 
 class Dictionary:
-    """One language's list, left compressed in memory."""
+    """One language's list. Outside the main languages it is left compressed, which is ten times smaller and slower."""
 
     def __init__(self, name: str) -> None:
-        self._lemmas = StreamDictionaryFactory().get_dictionary(name)
+        factory = DefaultDictionaryFactory if name in MAIN_LANGUAGES else StreamDictionaryFactory
+        self._lemmas = factory().get_dictionary(name)
 
     def lemma(self, form: str) -> str | None:
         return self._lemmas.get(form.lower()) or self._lemmas.get(form.capitalize())

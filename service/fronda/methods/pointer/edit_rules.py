@@ -1,8 +1,7 @@
 """Edit rules, which turn a form into its lemma."""
 
 import os
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping
 from difflib import SequenceMatcher
 from functools import lru_cache
 
@@ -37,21 +36,25 @@ def parts(rule: str) -> list[str]:
 
 
 class RuleIndex:
-    """Rules by the ending that they take off."""
+    """Rules by their case, and by the ending that they take off."""
 
-    def __init__(self, rules: Sequence[str]) -> None:
-        self._by_ending = defaultdict[tuple[str, str], list[tuple[int, str, str, str]]](list)
-        for i, rule in enumerate(rules):
+    def __init__(self, rules: Mapping[int, str]) -> None:
+        """`rules` are by their place."""
+        self._by_case: dict[str, dict[str, list[tuple[int, str, str, str]]]] = {name: {} for name in _CASES}
+        self._longest = 0
+        for place, rule in rules.items():
             name, ending, replacement, prefix, beginning = [*rule.split("\t"), "", ""][:5]
-            self._by_ending[name, ending].append((i, replacement, prefix, beginning))
+            self._by_case[name].setdefault(ending, []).append((place, replacement, prefix, beginning))
+            self._longest = max(self._longest, len(ending))
 
-    def fitting(self, form: str) -> Iterator[tuple[int, str]]:
+    def fitting(self, form: str) -> list[tuple[int, str]]:
         """The place of each rule that fits a normalized form, and the lemma that it gives."""
-        for name, case in _CASES.items():
-            text = case(form)
-            for cut in range(len(text), -1, -1):
-                for i, replacement, prefix, beginning in self._by_ending.get((name, text[cut:]), ()):
-                    if text.startswith(prefix, 0, cut) and (
-                        lemma := (beginning + text[len(prefix) : cut] + replacement).strip()
-                    ):
-                        yield i, lemma
+        found = []
+        for name, by_ending in self._by_case.items():
+            text = _CASES[name](form)
+            for cut in range(len(text), max(0, len(text) - self._longest) - 1, -1) if by_ending else ():
+                for place, replacement, prefix, beginning in by_ending.get(text[cut:], ()):
+                    fits = not prefix or text.startswith(prefix, 0, cut)
+                    if fits and (lemma := (beginning + text[len(prefix) : cut] + replacement).strip()):
+                        found.append((place, lemma))
+        return found

@@ -42,7 +42,7 @@ class PointerMethod:
         )
         self.can_tag = bool(self._shape.units.get("upos"))
         self.max_words = manifest.max_words
-        self.step_tokens = 1024 if placement.device.type == "cpu" else 4096
+        self.step_tokens = encoder.cpu_step_tokens if placement.device.type == "cpu" else 4096
         self.probe = placement.probe
 
     def trees(self, beam_size: int, n_best: int) -> int:

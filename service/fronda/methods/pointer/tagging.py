@@ -19,8 +19,9 @@ def tag(language: Language, decoder: TreeDecoder, arcs: Arcs, vectors: Tensor) -
     columns: dict[str, list] = {"upos": tags} if language.upos != [NO_UPOS] else {}
     for column, classes in language.classes.items():
         if column is RULES:
-            scorers = (partial(_logits, classes, vector) for vector in own)
-            columns[column.field] = list(map(language.lemmatizer.lemma, decoder.forms, tags, scorers))
+            columns[column.field] = language.lemmatizer.lemmas(
+                decoder.forms, tags, partial(_logits, classes, own)
+            )
             continue
         logits = (torch.from_numpy(own) @ torch.from_numpy(classes.weights).T).numpy()
         logits += classes.penalties[upos]
@@ -39,8 +40,8 @@ def tag(language: Language, decoder: TreeDecoder, arcs: Arcs, vectors: Tensor) -
     ]
 
 
-def _logits(classes: Classes, vector: np.ndarray, rows: list[int]) -> np.ndarray:
-    return classes.weights[rows] @ vector + classes.biases[rows]
+def _logits(classes: Classes, vectors: np.ndarray, words: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", classes.weights[rows], vectors[words]) + classes.biases[rows]
 
 
 def _agreeing(language: Language, logits: np.ndarray, upos: np.ndarray, labels: np.ndarray) -> np.ndarray:

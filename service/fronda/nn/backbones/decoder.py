@@ -9,10 +9,11 @@ from torch import Tensor
 
 from fronda.errors import ModelError
 from fronda.nn import cuda_graphs
-from fronda.nn.attention import IMPLEMENTATION, AttentionView, PackedBatch
+from fronda.nn.attention import AttentionView, PackedBatch
 from fronda.nn.backbones import families
 from fronda.nn.backbones.loading import load_tokenizer
 from fronda.nn.backbones.lora import LoraModel, SharedBases
+from fronda.nn.backbones.packed import IMPLEMENTATION
 from fronda.nn.device import Placement
 from fronda.nn.kv_cache import CacheShape, KVCache
 from fronda.store.folder import Adapter

@@ -7,9 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fronda.nn.attention import IMPLEMENTATION, AttentionView, PackedBatch, without_cudnn
+from fronda.nn.attention import AttentionView, PackedBatch, without_cudnn
 from fronda.nn.backbones import families
 from fronda.nn.backbones.lora import LoraModel, SharedBases
+from fronda.nn.backbones.packed import IMPLEMENTATION
 from fronda.nn.backbones.subwords import Joined, Subwords, SubwordTokenizer
 from fronda.nn.device import Placement
 from fronda.nn.shapes import padded_batches, unpadding
@@ -18,6 +19,8 @@ from fronda.store.folder import Adapter
 
 class TransformerEncoder:
     """A word's vector is the mean of the last hidden states of its first and its last subword."""
+
+    cpu_step_tokens = 1024
 
     def __init__(
         self,

@@ -11,6 +11,7 @@ from fronda.nn.backbones.libraries import peft
 from fronda.nn.backbones.loading import load_base
 from fronda.nn.cpu.fusion import fuse_layers
 from fronda.nn.device import Placement
+from fronda.nn.int8_weights import dequantize
 from fronda.store.folder import Adapter
 
 SharedBases = dict[object, Any]
@@ -69,7 +70,7 @@ class LoraModel:
 def add_adapter(model: torch.nn.Module, path: Path, name: str = "default") -> peft.PeftModel:
     """Put the LoRA weights in `path` on a base, or beside the adapters that it has, and check the fit."""
     config = peft.LoraConfig.from_pretrained(str(path))
-    weights = peft.load_peft_weights(str(path), device="cpu")
+    weights = dequantize(peft.load_peft_weights(str(path), device="cpu"))
     with warnings.catch_warnings(action="ignore"):  # about the base's name, and about ties to lm_head
         if isinstance(model, peft.PeftModel):
             model.add_adapter(name, config)

@@ -21,6 +21,8 @@ class Encoder(Protocol):
     """Turns words into vectors, for the pointer method."""
 
     hidden_size: int
+    cpu_step_tokens: int
+    """How many tokens make a full step on a CPU."""
 
     def tokenize(self, forms: Sequence[str]) -> EncoderInput:
         """This runs in callers' threads, and touches no tensor."""

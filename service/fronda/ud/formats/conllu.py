@@ -1,6 +1,6 @@
 """CoNLL-U in and out.
 
-The `conllu` library reads the ids and numbers and writes the fields. Comments, MISC and the rows that
+The `conllu` library reads the ids and numbers. Comments, MISC and the rows that
 are not words pass through as raw text, since the library would drop or reorder parts of them.
 """
 
@@ -13,7 +13,6 @@ from typing import NamedTuple
 from conllu import TokenList
 from conllu.exceptions import ParseException
 from conllu.parser import DEFAULT_FIELDS, parse_id_value, parse_int_value, parse_token_and_metadata
-from conllu.serializer import serialize_field
 
 from fronda.errors import InputError
 from fronda.ud.word import SentenceLike, Token, Verbatim, Word, mark_spaces, place_words
@@ -168,32 +167,36 @@ def _kept_lines(sentence: SentenceLike, verbatim: Verbatim) -> Iterator[str]:
         yield from verbatim.rows.get(word.id, ())
 
 
-def _new_lines(sentence: SentenceLike, sent_id: int | str) -> Iterator[str]:
-    forms = [clean(token.text) for token in sentence.tokens]
-    text = "".join(form + " " * token.space_after for form, token in zip(forms, sentence.tokens))
-    yield from ["# newpar"] * sentence.begins_paragraph
-    yield f"# sent_id = {clean(str(sent_id))}"
-    yield f"# text = {text.rstrip()}"
+def _new_lines(sentence: SentenceLike, sent_id: int | str) -> list[str]:
+    forms, words = [token.text for token in sentence.tokens], sentence.words
+    if clean(joined := " ".join(forms)) != joined:
+        forms = list(map(clean, forms))
+    text = "".join([form + " " if token.space_after else form for form, token in zip(forms, sentence.tokens)])
+    lines = ["# newpar"] * sentence.begins_paragraph
+    lines += f"# sent_id = {clean(str(sent_id))}", f"# text = {text.rstrip()}"
     for form, token in zip(forms, sentence.tokens):
-        misc = "|".join(filter(None, ["" if token.space_after else "SpaceAfter=No", token.misc])) or None
-        words = [sentence.words[i - 1] for i in token.words]
-        if len(words) == 1:
-            yield _row(words[0], form, misc)
+        misc, ids = token.misc, token.words
+        if not token.space_after:
+            misc = f"SpaceAfter=No|{misc}" if misc else "SpaceAfter=No"
+        if len(ids) == 1:
+            lines.append(_row(words[ids[0] - 1], form, misc))
         else:
-            yield _join((words[0].id, "-", words[-1].id), form, *[None] * 7, misc)
-            yield from (_row(word, clean(word.form), None) for word in words)
+            lines.append(f"{ids[0]}-{ids[-1]}\t{form}\t_\t_\t_\t_\t_\t_\t_\t{misc or '_'}")
+            lines += [_row(words[i - 1], clean(words[i - 1].form), None) for i in ids]
+    return lines
 
 
 def _row(w: Word, form: str, misc: str | None) -> str:
-    return _join(w.id, form, w.lemma, w.upos, w.xpos, w.feats, w.head, w.deprel, w.deps, misc)
-
-
-def _join(*fields: object) -> str:
-    return "\t".join(map(serialize_field, fields))
+    return (
+        f"{w.id}\t{form}\t{w.lemma or '_'}\t{w.upos or '_'}\t{w.xpos or '_'}\t{w.feats or '_'}\t"
+        f"{'_' if w.head is None else w.head}\t{w.deprel or '_'}\t{w.deps or '_'}\t{misc or '_'}"
+    )
 
 
 def clean(form: str) -> str:
     """A form as the format wants it: NFC, with single plain spaces and no control characters."""
     if form.isascii() and form.isalnum():
         return form
-    return unicodedata.normalize("NFC", _SPACES.sub(" ", form).strip()) or "_"
+    if not form.isprintable() or "  " in form:
+        form = _SPACES.sub(" ", form)
+    return unicodedata.normalize("NFC", form.strip()) or "_"
