@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import torch
 
@@ -20,10 +21,10 @@ _SENTENCES = {"paper-7b-ita": 64, "pointer-7b": 560}
 
 def measure(setup: Setup) -> Iterator[Row]:
     base, everything = Adapter.find(setup.bracket).manifest.base, setup.treebank.sentences
-    with tempfile.TemporaryDirectory() as folder, _only_free(setup.free_gb) as held:
+    with tempfile.TemporaryDirectory() as folder, _only_free(setup.free_gb):
 
         def peak() -> str:
-            taken = torch.cuda.max_memory_allocated() - held
+            taken = torch.cuda.max_memory_allocated()
             gc.unfreeze()
             gc.collect()
             torch.cuda.empty_cache()
@@ -52,10 +53,13 @@ def _serving(setup: Setup, model: Path, gold: list[Sentence]) -> Row:
 
 
 @contextmanager
-def _only_free(gigabytes: float) -> Iterator[int]:
-    """Hold the rest of the card's memory, so that it stands in for a smaller one. Gives the bytes that are held."""
+def _only_free(gigabytes: float) -> Iterator[None]:
+    """Let torch allocate only so much, and see only that much as free, so that the card stands in for a smaller one."""
     torch.cuda.empty_cache()
-    excess = max(0, torch.cuda.mem_get_info()[0] - int(gigabytes * 1e9))
-    ballast = torch.empty(excess, dtype=torch.uint8, device="cuda")
+    free, total = torch.cuda.mem_get_info()
+    limit = min(free, int(gigabytes * 1e9))
+    torch.cuda.set_per_process_memory_fraction(limit / total)
     torch.cuda.reset_peak_memory_stats()
-    yield ballast.numel()
+    with patch("torch.cuda.mem_get_info", lambda _: (limit - torch.cuda.memory_reserved(), limit)):
+        yield
+    torch.cuda.set_per_process_memory_fraction(1.0)

@@ -22,15 +22,21 @@ def starting() -> Iterator[None]:
     The libraries' objects live for ever. Garbage collections that visit them slow the start, and later pause requests.
     """
     limit_kernel_caches(256)
+    with frozen_objects():
+        yield
+    # The engine releases the GIL at each tensor operation, and must soon have it back.
+    sys.setswitchinterval(0.0002)
+
+
+@contextmanager
+def frozen_objects() -> Iterator[None]:
+    """Collect no garbage while objects that last are made, and keep those out of later collections."""
     gc.disable()
     try:
         yield
-        gc.collect()
         gc.freeze()
     finally:
         gc.enable()
-    # The engine releases the GIL at each tensor operation, and must soon have it back.
-    sys.setswitchinterval(0.0002)
 
 
 def limit_kernel_caches(kernels: int) -> None:

@@ -1,6 +1,5 @@
 """`fronda-train fit`: from treebanks to an adapter folder, by QLoRA or with no base."""
 
-import gc
 import random
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -16,6 +15,7 @@ from fronda.nn.backbones.libraries import peft
 from fronda.nn.cpu.malloc import reuse_freed_memory
 from fronda.nn.device import Placement
 from fronda.nn.int8_weights import load_weights
+from fronda.runtime import frozen_objects
 from fronda.store.folder import ENCODER
 from fronda.store.load_errors import explained
 from fronda_trainer import saving
@@ -78,10 +78,16 @@ def _train(
     def fitting(examples: Iterable[Example]) -> list[Example]:
         return [example for example in examples if example.length <= training.max_tokens]
 
-    groups = [
-        (training.weight(t.name, t.words), fitting(objective.encode(s, t) for s in t.sentences))
-        for t in run.train
-    ]
+    with frozen_objects():
+        groups = [
+            (training.weight(t.name, t.words), fitting(objective.encode(s, t) for s in t.sentences))
+            for t in run.train
+        ]
+        batches = [
+            b
+            for _ in range(training.epochs)
+            for b in epoch(groups, objective, training, rng, processes.count)
+        ]
     held_out = [(sentence, treebank) for treebank in run.dev for sentence in treebank.sentences]
     watched = random.Random(0).sample(held_out, min(len(held_out), _DEV_LOSS_SENTENCES))
     dev = fitting(objective.encode(*pair) for pair in watched)
@@ -90,13 +96,9 @@ def _train(
         f"{len(run.sentences)} sentences; {too_long} left out as too long (max_tokens {training.max_tokens})"
     )
     processes.say(counted)
-    batches = [
-        b for _ in range(training.epochs) for b in epoch(groups, objective, training, rng, processes.count)
-    ]
     if not batches or not dev:
         raise InputError(f"every {'dev' if batches else 'training'} sentence is too long; raise max_tokens")
 
-    gc.freeze()  # The examples are millions of objects, which each collection would visit.
     base = model if run.recipe.bilstm else model.get_base_model()
     objective.attach(base, [*dev, *(example for _, group in groups for example in group)])
     loop = TrainingLoop(model, objective, training, placement, processes)

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from fronda.errors import InputError, reading
+from fronda.runtime import frozen_objects
 from fronda.text.utf16 import refuse_utf16
 from fronda.ud import tree
 from fronda.ud.formats import conllu
@@ -30,7 +31,7 @@ class Treebank:
 
     @classmethod
     def read(cls, path: Path, lang: str | None = None) -> "Treebank":
-        with reading(str(path)), path.open(encoding="utf-8-sig") as lines:
+        with reading(str(path)), path.open(encoding="utf-8-sig") as lines, frozen_objects():
             sentences = [_checked(sentence) for sentence in Sentence.from_conllu(lines)]
         if not sentences:
             raise InputError(f"{path} has no sentences")

@@ -99,6 +99,9 @@ class SentenceLike(Protocol):
 
 def place_words(token: Token, words: Sequence[Word]) -> None:
     """Give a token's words their offsets."""
+    if len(words) == 1:
+        words[0].start, words[0].end = token.start, token.end
+        return
     is_spelt, start = "".join(word.form for word in words) == token.text, token.start
     for word in words:
         word.start, word.end = (start, start + len(word.form)) if is_spelt else (token.start, token.end)

@@ -1,6 +1,6 @@
 """CoNLL-U in and out.
 
-The `conllu` library reads the ids and numbers. Comments, MISC and the rows that
+The `conllu` library reads the ids. Comments, MISC and the rows that
 are not words pass through as raw text, since the library would drop or reorder parts of them.
 """
 
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from conllu import TokenList
 from conllu.exceptions import ParseException
-from conllu.parser import DEFAULT_FIELDS, parse_id_value, parse_int_value, parse_token_and_metadata
+from conllu.parser import DEFAULT_FIELDS, parse_id_value, parse_token_and_metadata
 
 from fronda.errors import InputError
 from fronda.ud.word import SentenceLike, Token, Verbatim, Word, mark_spaces, place_words
@@ -99,19 +99,19 @@ class _BlockReader:
         columns = line.strip(" \t\xa0").split("\t")
         if len(columns) != len(DEFAULT_FIELDS):
             raise ValueError(f"expected 10 columns with tabs (not spaces) between them, found {len(columns)}")
-        for name, column in zip(DEFAULT_FIELDS, columns):
-            if not column.strip():
-                raise ValueError(f"{name.upper()} is empty; write _ for no value")
+        if not all(map(str.strip, columns)):
+            name = next(name for name, column in zip(DEFAULT_FIELDS, columns) if not column.strip())
+            raise ValueError(f"{name.upper()} is empty; write _ for no value")
         form, done = columns[1], len(self.words)
         covered = self.tokens[-1][3] if self.tokens else 0
-        match parse_id_value(columns[0].strip()):
+        match done + 1 if columns[0] == str(done + 1) else parse_id_value(columns[0].strip()):
             case int(number) if number == done + 1:
-                lemma, upos, xpos, feats, _, deprel, deps, misc = (
+                lemma, upos, xpos, feats, _, deprel, deps, misc = [
                     None if c == "_" else c for c in columns[2:]
-                )
-                if not _HEAD.fullmatch(columns[6].strip()):
+                ]
+                if not _HEAD.fullmatch(written := columns[6].strip()):
                     raise ValueError("HEAD must be the ID of a word, 0 or _")
-                head = parse_int_value(columns[6].strip())
+                head = None if written == "_" else int(written)
                 self.words.append(
                     Word(number, form, lemma, upos, xpos, feats, head, deprel and deprel.strip(), deps, misc)
                 )
