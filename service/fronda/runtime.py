@@ -7,9 +7,11 @@ import gc
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -21,9 +23,10 @@ def starting() -> Iterator[None]:
 
     The libraries' objects live for ever. Garbage collections that visit them slow the start, and later pause requests.
     """
-    limit_kernel_caches(256)
+    limit_kernel_caches(512)
     with frozen_objects():
         yield
+    gc.set_threshold(100_000)  # Sentences hold no cycles, and a step makes tens of thousands of objects.
     # The engine releases the GIL at each tensor operation, and must soon have it back.
     sys.setswitchinterval(0.0002)
 
@@ -43,6 +46,17 @@ def limit_kernel_caches(kernels: int) -> None:
     """oneDNN compiles a kernel for each shape of matrix product, and its default of 1,024 takes much memory."""
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(name, str(kernels))
+
+
+def once(load: Callable[..., T]) -> Callable[..., T]:
+    """`functools.cache` for slow work, which a second thread waits for and does not repeat."""
+    cached, locks = cache(load), defaultdict[object, threading.Lock](threading.Lock)
+
+    def loaded(*arguments: Hashable) -> T:
+        with locks[os.getpid(), arguments]:  # A fork may come while a lock is held.
+            return cached(*arguments)
+
+    return cache(loaded)
 
 
 def in_thread(work: Callable[[], T]) -> Future[T]:

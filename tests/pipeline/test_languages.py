@@ -10,6 +10,7 @@ from fronda.pipeline.request import Request
 from fronda.pipeline.streaming import stream
 from fronda.pipeline.text_chunks import stream_text
 from tests.segment.test_cases import cases
+from tests.support.segmenting import words_only
 
 SHORT = ["No.", "OK", "12", "Mario", "La casa."]
 TEXTS = {
@@ -47,17 +48,19 @@ def test_each_document_is_decided_alone(bundled):
 
 @pytest.mark.parametrize("gaps", [["\n\n"], [" ", " ", "\n", "\n\n"], [" "] * 99 + ["\n\n"]], ids=len)
 def test_a_text_has_the_same_languages_wherever_its_chunks_end(bundled, gaps):
-    rng, submit = random.Random(0), partial(bundled.backend.submit, words_only=True)
+    rng, backend = random.Random(0), words_only(bundled)
     text = "".join(part + rng.choice(gaps) for part in mixed(len(gaps)))
-    whole = submit(Request(text=text)).result().sentences
-    assert [s for _, answer in stream_text([text], {}, submit) for s in answer.sentences] == whole
+    whole = backend.submit(Request(text=text)).result().sentences
+    assert [s for _, answer in stream_text([text], {}, backend) for s in answer.sentences] == whole
     assert len({sentence.lang for sentence in whole}) >= 4
 
 
 def test_items_have_the_same_languages_wherever_their_chunks_end(bundled):
-    items, submit = (
+    items, backend = (
         [text.split() if len(text) % 3 else text for text in mixed(0)],
-        partial(bundled.backend.submit, words_only=True),
+        words_only(bundled),
     )
-    whole = submit(Request(sentences=items)).result().sentences
-    assert [s for _, answer in stream(item_chunks(items), {}, submit) for s in answer.sentences] == whole
+    whole = backend.submit(Request(sentences=items)).result().sentences
+    assert [
+        s for _, answer in stream(partial(item_chunks, items), {}, backend) for s in answer.sentences
+    ] == whole

@@ -1,19 +1,19 @@
 import random
-from functools import partial
 
 import pytest
 
 from fronda.errors import InputError, RequestTooLarge
-from fronda.pipeline.chunks import PAUSE
+from fronda.pipeline.chunks import PAUSE, ChunkSize
 from fronda.pipeline.request import Request
 from fronda.pipeline.text_chunks import stream_text, text_chunks
 from tests.segment.test_segmenters import PROSE
+from tests.support.segmenting import words_only
 
 
 def chunked(parser, text):
     """Only segmented, and read in pieces that end anywhere."""
     pieces = (text[i : i + 7001] for i in range(0, len(text), 7001))
-    answers = stream_text(pieces, {"lang": "it"}, partial(parser.backend.submit, words_only=True))
+    answers = stream_text(pieces, {"lang": "it"}, words_only(parser))
     return [sentence for _, answer in answers for sentence in answer.sentences]
 
 
@@ -43,7 +43,7 @@ def test_text_with_no_sentence_end_loses_and_repeats_nothing(parser, text):
     "text", ["Il treno parte. " * 9000, "a\n\n" * 30_000, "北京" * 50_000, "abc," * 40_000], ids=len
 )
 def test_a_chunk_is_small_whatever_the_text(text):
-    assert max(len(chunk.fields["text"]) for chunk in text_chunks([text])) < 25_000
+    assert max(len(chunk.fields["text"]) for chunk in text_chunks([text], ChunkSize())) < 25_000
 
 
 def test_a_pause_after_a_foreign_paragraph_changes_nothing(parser):

@@ -129,4 +129,4 @@ def parse(
             )  # Loading the others would slow the start.
         parser = Parser(model.split(",") if model else None, url=url, base=base, device=device, dtype=dtype)
     with parser:
-        corpus.parse(files or [Path("-")], input, format, options, parser.backend.submit)
+        corpus.parse(files or [Path("-")], input, format, options, parser.backend)

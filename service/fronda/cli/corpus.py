@@ -4,6 +4,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,13 @@ from fronda.cli.reading import JsonLines, Kind, detect_kind, read, sentence_chun
 from fronda.cli.writing import OutputFormat, Part, write
 from fronda.errors import InputError, reading
 from fronda.pipeline.chunks import document_chunks
-from fronda.pipeline.streaming import Submit, stream
+from fronda.pipeline.streaming import Backend, stream
 from fronda.pipeline.text_chunks import Pieces, stream_text
 from fronda.ud.document import Answer
 
 
 def parse(
-    files: list[Path], kind: Kind | None, format: OutputFormat, options: dict[str, Any], submit: Submit
+    files: list[Path], kind: Kind | None, format: OutputFormat, options: dict[str, Any], backend: Backend
 ) -> None:
     size = sum(file.stat().st_size for file in files) if all(file.is_file() for file in files) else None
     is_shown = sys.stderr.isatty() and not sys.stdout.isatty()
@@ -28,7 +29,7 @@ def parse(
 
     def parts(progress: tqdm) -> Iterator[Part]:
         for place, file in enumerate(files):
-            for answer in _read(file, kind, options, submit, progress):
+            for answer in _read(file, kind, options, backend, progress):
                 for sentence in answer.sentences:
                     taken[sentence.lang] += bool(sentence.words)
                     foreign[sentence.foreign] += bool(sentence.words and sentence.foreign)
@@ -48,7 +49,7 @@ def _listed(counts: Counter[str | None]) -> str:
 
 
 def _read(
-    path: Path, kind: Kind | None, options: dict[str, Any], submit: Submit, progress: tqdm
+    path: Path, kind: Kind | None, options: dict[str, Any], backend: Backend, progress: tqdm
 ) -> Iterator[Answer]:
     is_piped, json_lines = path == Path("-"), JsonLines()
     with (
@@ -61,12 +62,11 @@ def _read(
         elif kind is None:
             kind, pieces = detect_kind(iter(pieces))
         if kind == "text":
-            answers: Iterable[Any] = stream_text(pieces, options, submit)
+            answers: Iterable[Any] = stream_text(pieces, options, backend)
+        elif kind == "jsonl":
+            answers = stream(partial(document_chunks, json_lines.read(pieces)), options, backend)
         else:
-            chunks = (
-                document_chunks(json_lines.read(pieces)) if kind == "jsonl" else sentence_chunks(pieces, kind)
-            )
-            answers = stream(chunks, options, submit)
+            answers = stream(partial(sentence_chunks, pieces, kind), options, backend)
         try:
             for chunk, answer in answers:
                 progress.update(chunk.size)

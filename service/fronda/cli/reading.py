@@ -10,27 +10,27 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
-import regex
 from pydantic_core import from_json
 
 from fronda.errors import InputError, reading
-from fronda.pipeline.chunks import CHUNK_CHARACTERS, PAUSE, Chunk, Pause, ends_conllu_sentence, item_chunks
+from fronda.pipeline.chunks import PAUSE, Chunk, ChunkSize, Pause, ends_conllu_sentence, item_chunks
 from fronda.pipeline.request import Request
 from fronda.pipeline.text_chunks import Pieces
 from fronda.text.atoms import is_blank
+from fronda.text.patterns import Pattern
 from fronda.text.utf16 import refuse_utf16
 
 Kind = Literal["text", "lines", "conllu", "jsonl"]
 
 _BLOCK_BYTES = 1 << 16
 _PAUSE_SECONDS = 0.05
-_NOT_UTF8 = regex.compile("[\udc80-\udcff]")
-_LINE = regex.compile(r"[^\n]*\n")
+_NOT_UTF8 = Pattern("[\udc80-\udcff]")
+_LINE = Pattern(r"[^\n]*\n")
 # A row with tabs that begins like a sentence's first, or a comment that only CoNLL-U has.
-_CONLLU = regex.compile(
+_CONLLU = Pattern(
     r"\s*+(?:#[^\n]*\n\s*+)*?(?:1(?:-\d+)?(?:\t[^\t\n]*){7}|# ?(?:sent_id|newdoc|global\.columns)\b)"
 )
-_COMMENTS = regex.compile(r"\s*+(?:#[^\n]*+\s*+)*+")
+_COMMENTS = Pattern(r"\s*+(?:#[^\n]*+\s*+)*+")
 
 
 def read(file: BinaryIO) -> Iterator[str | Pause]:
@@ -73,13 +73,15 @@ def detect_kind(pieces: Iterator[str | Pause]) -> tuple[Kind, Pieces]:
     return "conllu" if _CONLLU.match(start) else "text", chain([start], pieces)
 
 
-def sentence_chunks(pieces: Pieces, kind: Literal["lines", "conllu"]) -> Iterator[Chunk | Pause]:
+def sentence_chunks(
+    pieces: Pieces, kind: Literal["lines", "conllu"], size: ChunkSize
+) -> Iterator[Chunk | Pause]:
     """What came before a fault in the file is still given out, as far as it is whole sentences."""
     if kind == "lines":
         return item_chunks(
-            line.removesuffix("\n") if isinstance(line, str) else line for line in _lines(pieces)
+            (line.removesuffix("\n") if isinstance(line, str) else line for line in _lines(pieces)), size
         )
-    return _conllu_chunks(_lines(pieces))
+    return _conllu_chunks(_lines(pieces), size)
 
 
 class JsonLines:
@@ -125,14 +127,14 @@ def _lines(pieces: Pieces) -> Iterator[str | Pause]:
         yield last
 
 
-def _conllu_chunks(source: Pieces) -> Iterator[Chunk | Pause]:
+def _conllu_chunks(source: Pieces, size: ChunkSize) -> Iterator[Chunk | Pause]:
     lines, before, whole = list[str](), 0, 0  # `whole` counts the lines up to the last sentence's end.
     try:
         for line in source:
             if isinstance(line, str):
                 lines.append(line)
                 whole = len(lines) if len(lines) > 1 and ends_conllu_sentence(*lines[-2:]) else whole
-            if whole > (0 if line is PAUSE else CHUNK_CHARACTERS // 5):
+            if whole > (0 if line is PAUSE else size.characters // 5):
                 yield Chunk({"conllu": "".join(lines[:whole])}, before)
                 lines, before, whole = lines[whole:], before + whole, 0
             if line is PAUSE:

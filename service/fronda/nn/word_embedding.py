@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from zlib import crc32
 
-import regex
 import torch
 from torch import Tensor, nn
 
 from fronda.nn.pieces import WORD_START, bundled_pieces
 from fronda.text.atoms import WHOLE
 from fronda.text.normalize import STRAIGHT_QUOTES
+from fronda.text.patterns import Pattern
 
 HASHES, PIECES = 8, 3
 """How many of each a word has."""
@@ -24,10 +24,10 @@ CONTEXT = "\0"
 _DOUBLE_QUOTES = set("“”„«»")
 _pack = struct.Struct(f"={HASHES + PIECES}I").pack
 _KEPT = 12  # characters at each end of a long word
-_PLAIN = regex.compile("[a-zA-Zà-öø-ÿа-яА-Я]+")
-_INVISIBLE = regex.compile(r"[\p{Cf}\p{Cs}\p{Variation_Selector}]")
+_PLAIN = Pattern("[a-zA-Zà-öø-ÿа-яА-Я]+")
+_INVISIBLE = Pattern(r"[\p{Cf}\p{Cs}\p{Variation_Selector}]")
 _SHAPES = [
-    (regex.compile(pattern), name)
+    (Pattern(pattern), name)
     for pattern, name in [
         (r"\p{Lu}{3,}", "AAA"),
         (r"\p{Lu}", "A"),

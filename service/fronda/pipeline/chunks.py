@@ -8,6 +8,19 @@ from fronda.errors import InputError
 from fronda.text.detection import ITEM_CONTEXT
 
 CHUNK_CHARACTERS = 4000
+_QUICK_SECONDS = 1.0
+
+
+@dataclass
+class ChunkSize:
+    """The size of the next chunk. It grows while answers come quickly, since each request has a cost of its own."""
+
+    most: int = CHUNK_CHARACTERS
+    characters: int = CHUNK_CHARACTERS
+
+    def observe(self, seconds: float) -> None:
+        if seconds < _QUICK_SECONDS:
+            self.characters = min(2 * self.characters, self.most)
 
 
 class Pause:
@@ -55,10 +68,10 @@ def ends_conllu_sentence(previous: str, line: str) -> bool:
     return not line.strip() and previous.lstrip()[:1].isdigit()
 
 
-def item_chunks(items: Iterable[Any]) -> Iterator[Chunk | Pause]:
+def item_chunks(items: Iterable[Any], size: ChunkSize) -> Iterator[Chunk | Pause]:
     """Each chunk has the items around it as context, since a short one takes its language from those."""
     context, before = list[Any](), 0
-    for batch in _batches(items, ITEM_CONTEXT):
+    for batch in _batches(items, ITEM_CONTEXT, size):
         if isinstance(batch, Pause):
             yield batch
             continue
@@ -70,14 +83,16 @@ def item_chunks(items: Iterable[Any]) -> Iterator[Chunk | Pause]:
         context, before = context[dropped:], before + dropped
 
 
-def document_chunks(items: Iterable[Any]) -> Iterator[Chunk | Pause]:
+def document_chunks(items: Iterable[Any], size: ChunkSize) -> Iterator[Chunk | Pause]:
     before = 0
-    for batch in _batches((dict(item) if isinstance(item, Mapping) else item for item in items), 0):
+    for batch in _batches((dict(item) if isinstance(item, Mapping) else item for item in items), 0, size):
         yield batch if isinstance(batch, Pause) else Chunk({"documents": batch[0]}, before)
         before += 0 if isinstance(batch, Pause) else len(batch[0])
 
 
-def _batches(items: Iterable[Any], context: int) -> Iterator[tuple[list[Any], list[Any]] | Pause]:
+def _batches(
+    items: Iterable[Any], context: int, wanted: ChunkSize
+) -> Iterator[tuple[list[Any], list[Any]] | Pause]:
     """Items in batches, each with those of the next `context` characters. What came before an error is given out."""
     waiting, size = list[Any](), 0
     try:
@@ -88,7 +103,7 @@ def _batches(items: Iterable[Any], context: int) -> Iterator[tuple[list[Any], li
                 waiting, size = [], 0
                 continue
             waiting.append(item)
-            if (size := size + _work(item)) >= CHUNK_CHARACTERS + context:
+            if (size := size + _work(item)) >= wanted.characters + context:
                 ahead = _last(waiting, context)
                 if len(ahead) < len(waiting):
                     yield waiting[: len(waiting) - len(ahead)], ahead

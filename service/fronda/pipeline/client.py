@@ -11,6 +11,7 @@ import httpx
 from pydantic import SecretStr
 
 from fronda.errors import PLACES, FrondaError, InputError, Unavailable
+from fronda.pipeline.chunks import CHUNK_CHARACTERS
 from fronda.pipeline.request import Request
 from fronda.pipeline.source import sources
 from fronda.runtime import in_thread
@@ -20,6 +21,8 @@ from fronda.ud.document import Answer
 
 class Client:
     """A client of `POST /parse` that waits and tries again while the queue is full."""
+
+    chunk_characters = CHUNK_CHARACTERS  # A service may have low limits.
 
     def __init__(self, url: str, key: SecretStr | None, defaults: dict[str, Any]) -> None:
         """`defaults` are options for the requests that do not set them."""

@@ -169,4 +169,4 @@ def _shifted(spans: list[Span], offset: int) -> list[Span]:
 
 
 def _words(spans: list[Span]) -> int:
-    return sum(len(parts) or 1 for *_, parts in spans)
+    return len(spans) + sum([len(span[2]) - 1 for span in spans if span[2]])

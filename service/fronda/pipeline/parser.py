@@ -3,12 +3,12 @@
 import os
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from fronda.errors import InputError
 from fronda.pipeline import pickling
 from fronda.pipeline.chunks import document_chunks, item_chunks
-from fronda.pipeline.client import Client
 from fronda.pipeline.request import Request
 from fronda.pipeline.streaming import stream
 from fronda.pipeline.text_chunks import stream_text
@@ -19,6 +19,7 @@ from fronda.ud.sentence import Sentence
 if TYPE_CHECKING:
     from fronda.engine.runner import Listener
     from fronda.nn.device import Placement
+    from fronda.pipeline.client import Client
     from fronda.pipeline.pipeline import Pipeline
 
     Backend = Pipeline | Client
@@ -52,6 +53,8 @@ class Parser:
         self.settings = Settings.read(model=names, **settings)
         self.backend: Backend
         if url:
+            from fronda.pipeline.client import Client
+
             given = {name: value for name, value in settings.items() if value is not None}
             if local := sorted(given.keys() - _REMOTE_SETTINGS):
                 raise InputError(
@@ -91,12 +94,12 @@ class Parser:
         """Parse any number of sentences, each a string or a list of words, in order and in flat memory."""
         if isinstance(sentences, str):
             raise InputError("stream takes many sentences; give running text to parse or to stream_text")
-        for _, answer in stream(item_chunks(sentences), options, self.backend.submit):
+        for _, answer in stream(partial(item_chunks, sentences), options, self.backend):
             yield from answer.sentences
 
     def stream_text(self, text: Iterable[str], **options: Any) -> Iterator[Sentence]:
         """Parse one running text of any length, such as an open file, from its consecutive parts."""
-        for _, answer in stream_text([text] if isinstance(text, str) else text, options, self.backend.submit):
+        for _, answer in stream_text([text] if isinstance(text, str) else text, options, self.backend):
             yield from answer.sentences
 
     def documents(
@@ -105,5 +108,5 @@ class Parser:
         """Parse any number of texts, each a string or a dict with `text` and perhaps `id` and `lang`."""
         if isinstance(items, str | Mapping):
             raise InputError("documents takes many texts; put a single one in a list")
-        for _, answer in stream(document_chunks(items), options, self.backend.submit):
+        for _, answer in stream(partial(document_chunks, items), options, self.backend):
             yield from answer.documents

@@ -15,6 +15,7 @@ from fronda.engine.runner import Listener, ModelRunner
 from fronda.errors import InputError, SentenceTooLong, Unavailable
 from fronda.nn.device import Placement
 from fronda.pipeline.catalog import Catalog, Model, Routing
+from fronda.pipeline.chunks import CHUNK_CHARACTERS
 from fronda.pipeline.intake import InputSentence, Intake
 from fronda.pipeline.limits import Limits
 from fronda.pipeline.request import Request
@@ -59,6 +60,8 @@ class Submission:
 
 class Pipeline:
     """The loaded models, and the engine that runs them."""
+
+    chunk_characters = 8 * CHUNK_CHARACTERS
 
     def __init__(
         self, settings: Settings, placement: Placement | None = None, listener: Listener | None = None

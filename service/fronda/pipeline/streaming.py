@@ -1,12 +1,13 @@
 """Input of any length as a series of small requests, a few of which are in flight at a time."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from typing import Any, Protocol
 
 from fronda.errors import InputError
-from fronda.pipeline.chunks import Chunk, Pause
+from fronda.pipeline.chunks import Chunk, ChunkSize, Pause
 from fronda.pipeline.request import Request
 from fronda.ud.document import Answer
 
@@ -23,22 +24,30 @@ class Pending(Protocol):
     def cancel(self) -> object: ...
 
 
-Submit = Callable[[Request], Pending]
+class Backend(Protocol):
+    """The models of this process, or a service."""
+
+    chunk_characters: int
+    """The most that a chunk should have."""
+
+    def submit(self, request: Request) -> Pending: ...
 
 
-def stream(
-    chunks: Iterable[Chunk | Pause], options: dict[str, Any], submit: Submit
-) -> Iterator[tuple[Chunk, Answer]]:
+Chunker = Callable[[ChunkSize], Iterable[Chunk | Pause]]
+
+
+def stream(chunks: Chunker, options: dict[str, Any], backend: Backend) -> Iterator[tuple[Chunk, Answer]]:
     """The answers in order, up to the first fault."""
-    return _Stream(options, submit).answers(chunks)
+    size = ChunkSize(backend.chunk_characters)
+    return _Stream(options, backend, size).answers(chunks(size))
 
 
 class _Stream:
     """The requests of one input. It sends one at a time until the first words have decided the model."""
 
-    def __init__(self, options: dict[str, Any], submit: Submit) -> None:
-        self._options, self._submit = options, submit
-        self._in_flight = deque[tuple[Chunk, Pending]]()
+    def __init__(self, options: dict[str, Any], backend: Backend, size: ChunkSize) -> None:
+        self._options, self._submit, self._size = options, backend.submit, size
+        self._in_flight = deque[tuple[Chunk, Pending, float]]()
         self._held = list[tuple[Chunk, Answer]]()
         """The answers at the start that are all foreign, which may yet be refused."""
         self._first_foreign: Chunk | None = None
@@ -56,7 +65,7 @@ class _Stream:
             self._refuse_if_foreign()
             yield from self._release()
         finally:
-            for _, pending in self._in_flight:
+            for _, pending, _ in self._in_flight:
                 pending.cancel()
 
     def _submit_all(self, chunks: Iterable[Chunk | Pause]) -> Iterator[bool]:
@@ -64,10 +73,10 @@ class _Stream:
         try:
             for chunk in chunks:
                 if isinstance(chunk, Chunk):
-                    self._in_flight.append((chunk, self._start(chunk)))
+                    self._in_flight.append((chunk, self._start(chunk), time.monotonic()))
                 yield isinstance(chunk, Chunk)
         except Exception as error:
-            self._in_flight.append((Chunk({}), _failed(error)))
+            self._in_flight.append((Chunk({}), _failed(error), 0))
 
     def _start(self, chunk: Chunk) -> Pending:
         try:
@@ -75,14 +84,15 @@ class _Stream:
         except Exception as error:
             return _failed(error)
 
-    def _finish(self, chunk: Chunk, pending: Pending) -> Iterator[tuple[Chunk, Answer]]:
+    def _finish(self, chunk: Chunk, pending: Pending, began: float) -> Iterator[tuple[Chunk, Answer]]:
         try:
             answer = pending.result()
         except InputError as error:
             if good := chunk.up_to(error):
-                yield from self._finish(good, self._start(good))
+                yield from self._finish(good, self._start(good), began)
             yield from self._release()
             raise chunk.place(error) from None
+        self._size.observe(time.monotonic() - began)
         self._held.append((chunk, answer))
         if not self._is_settled:
             self._count(chunk, answer)

@@ -5,8 +5,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
-from huggingface_hub.errors import EntryNotFoundError
+import huggingface_hub as hub  # It loads its parts on first use, so a model with no base does not wait for them.
 
 _VOCABULARIES = [
     "tokenizer.json",
@@ -35,11 +34,11 @@ def fetch_base(base: str, revision: str | None) -> Path:
         f"downloading the base model {base} from Hugging Face; this happens once", file=sys.stderr, flush=True
     )
     # The weights come last, so a folder that has them is complete.
-    folder = Path(snapshot_download(base, revision=revision, allow_patterns=_SETTINGS + _VOCABULARIES))
+    folder = Path(hub.snapshot_download(base, revision=revision, allow_patterns=_SETTINGS + _VOCABULARIES))
     for weights in _WEIGHTS:
         if not _has_weights(folder):
             patterns = [weights, weights.replace("*", "") + ".index.json"]
-            snapshot_download(base, revision=folder.name, allow_patterns=patterns)
+            hub.snapshot_download(base, revision=folder.name, allow_patterns=patterns)
     if not _has_weights(folder):
         raise FileNotFoundError(f"the weights of {base} are neither in the cache nor to be had from the hub")
     return folder
@@ -51,16 +50,16 @@ def fetch_adapter(source: str, files: list[str], manifest: str) -> Path:
     Its `manifest` is asked for last, so the cache is complete if it holds that file, or knows that there is none.
     """
     folder = _cached(source, manifest, None) or _cached(source, "adapter_config.json", None)
-    if folder and try_to_load_from_cache(source, manifest):
+    if folder and hub.try_to_load_from_cache(source, manifest):
         return folder
-    folder = Path(snapshot_download(source, allow_patterns=files))
-    with suppress(EntryNotFoundError):
-        hf_hub_download(source, manifest, revision=folder.name)
+    folder = Path(hub.snapshot_download(source, allow_patterns=files))
+    with suppress(hub.errors.EntryNotFoundError):
+        hub.hf_hub_download(source, manifest, revision=folder.name)
     return folder
 
 
 def _cached(repository: str, file: str, revision: str | None) -> Path | None:
-    path = try_to_load_from_cache(repository, file, revision=revision)
+    path = hub.try_to_load_from_cache(repository, file, revision=revision)
     return Path(path).parent if isinstance(path, str) else None
 
 

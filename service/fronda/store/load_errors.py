@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, RepositoryNotFoundError
-
 from fronda.errors import FrondaError, ModelError, is_out_of_memory
 
 
@@ -18,6 +16,12 @@ def explained(name: str) -> Iterator[None]:
 
 
 def _cause(error: BaseException) -> str:
+    from huggingface_hub.errors import (  # slow to import
+        GatedRepoError,
+        HfHubHTTPError,
+        RepositoryNotFoundError,
+    )
+
     link: BaseException | None = error
     while link and not isinstance(error, FrondaError):
         if isinstance(link, GatedRepoError):

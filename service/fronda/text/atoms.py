@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import regex
 
 from fronda.text.normalize import MAX_LENGTH
+from fronda.text.patterns import Pattern
 
 MOST_ATOMS = 8
 """In a token that a model finds by itself."""
@@ -27,7 +28,7 @@ _IN_URL = (
 )
 
 # Each branch either begins where a run of its characters begins, or is bounded, so the search is linear.
-WHOLE = regex.compile(
+WHOLE = Pattern(
     rf"""
       (?<![{_SPACED}.+-]) [{_SPACED}.+-]{{1,64}}+ @ [{_SPACED}\-]{{1,63}}+ (?:\.[{_SPACED}\-]{{1,63}}+)+
     | (?<!{_SPACED}) (?i: (?:https?|ftp):// | www\. )
@@ -40,15 +41,15 @@ WHOLE = regex.compile(
 )
 
 _LETTER = rf"[\p{{L}}--[{UNSPACED}]]"
-_ATOM = regex.compile(rf"{_LETTER}[{_LETTER}{MARK}]*+|\d++{MARK}*+|[^{SEPARATOR}\p{{Cf}}]{MARK}*+", regex.V1)
+_ATOM = Pattern(rf"{_LETTER}[{_LETTER}{MARK}]*+|\d++{MARK}*+|[^{SEPARATOR}\p{{Cf}}]{MARK}*+", regex.V1)
 # The first two branches change no result. They spare most atoms the search for WHOLE, which halves the time.
-ATOM_OR_WHOLE = regex.compile(
+ATOM_OR_WHOLE = Pattern(
     rf"""\x20?+\K (?: [a-zA-Zà-öø-ÿа-яА-Я]{{1,60}}+ (?=[\x20\n,;'’!?]) | [,;'’] (?!{MARK})
     | {WHOLE.pattern} | {_ATOM.pattern} )""",
     WHOLE.flags,
 )
-_UNSPACED_WORD = regex.compile(rf"[{UNSPACED}]{{16}}")
-_CHUNK = regex.compile(rf"[^{SEPARATOR}]+")
+_UNSPACED_WORD = Pattern(rf"[{UNSPACED}]{{16}}")
+_CHUNK = Pattern(rf"[^{SEPARATOR}]+")
 
 
 def atoms(text: str) -> Iterator[tuple[int, int]]:

@@ -13,6 +13,7 @@ import regex
 
 from fronda.text.language import MAIN_LANGUAGES, Identifier
 from fronda.text.lines import PARAGRAPH_BREAK
+from fronda.text.patterns import Pattern
 
 _SAMPLE = 250  # characters that are read at each end of a passage
 _WINDOW = 1000  # characters on each side whose passages are its surroundings
@@ -29,9 +30,9 @@ _FOREIGN = 4.0  # for a language that no model has, times the root of the length
 _LEAST_BYTES = 12  # of letters, for such a language to be believed at all
 _ENOUGH_BYTES = 200  # on one side, for that side to have a say by itself
 
-_LETTER = regex.compile(r"\p{L}")
+_LETTER = Pattern(r"\p{L}")
 # A language can change only here, so a full stop must follow a word that is too long for an abbreviation.
-_PIECE_END = regex.compile(
+_PIECE_END = Pattern(
     r"""(?<=\p{Ll}{5}[.!?]) \s++ (?=\p{Lu}) | (?<=\p{Lo}{3}[.!?؟۔]) \s++ | (?<=\p{L}{3}[。！？])
     | (?<=\S) [^\S\r\n]*+ [\r\n] \s*+""",
     regex.VERBOSE,
@@ -63,7 +64,10 @@ def passages(text: str) -> list[Passage]:
         blank_line = letter and PARAGRAPH_BREAK.search(text, letter.end())
         end = blank_line.end() if blank_line else len(text)
         is_long = end - start > _LONG
-        for cut in [*(match.end() for match in _PIECE_END.finditer(text, start, end) if is_long), end]:
+        for cut in [
+            *(match.end() for match in (_PIECE_END.finditer(text, start, end) if is_long else ())),
+            end,
+        ]:
             if cut > start:
                 found.append(Passage(start, cut, is_long))
             start = cut

@@ -3,14 +3,16 @@
 import unicodedata
 from collections.abc import Callable, Collection
 from copy import copy
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import regex
 from py3langid.langid import MODEL_FILE, RAW_FLOOR, LanguageIdentifier
 
+from fronda.runtime import once
 from fronda.text.atoms import WHOLE
+from fronda.text.patterns import Pattern
 
 MAIN_LANGUAGES = ("it", "en", "fr", "es")
 WORD_FREQUENCIES = Path(__file__).parent.parent / "bundled/word_frequencies.npz"
@@ -23,8 +25,8 @@ _OWN_WORD = 6.0  # the log-odds of a word that a model's own lexicon has
 _COVERAGE, _DECISIVE = 0.7, 60.0
 
 _SAME = {"nn": "no", "nb": "no"}  # UD has one code for both.
-_WORD = regex.compile(r"[\p{L}\p{M}]+'?")
-_MAY_BE_WHOLE = regex.compile(r"[@#/]|www", regex.IGNORECASE)
+_WORD = Pattern(r"[\p{L}\p{M}]+'?")
+_MAY_BE_WHOLE = Pattern(r"[@#/]|www", regex.IGNORECASE)
 
 
 def words_of(text: str) -> list[str]:
@@ -32,8 +34,8 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFC", text.lower()).replace("’", "'"))
 
 
-@cache
-def _ngram_model() -> LanguageIdentifier:
+@once
+def ngram_model() -> LanguageIdentifier:
     return LanguageIdentifier.from_model_file(MODEL_FILE)
 
 
@@ -42,7 +44,7 @@ class Identifier:
 
     def __init__(self, wanted: Collection[str], lexicon: Callable[[str], Collection[str]]) -> None:
         """`lexicon` is asked for the words of each `wanted` language that it knows nothing of."""
-        self._ngrams = copy(_ngram_model())  # Choosing its languages changes only the copy.
+        self._ngrams = copy(ngram_model())  # Choosing its languages changes only the copy.
         # Its other classes are dialects, old stages and "no language", which users cannot ask for.
         labels = [lang for lang in self._ngrams.labels if len(lang) == 2 or lang in wanted]
         self._ngrams.set_languages(labels)

@@ -3,7 +3,7 @@
 import unicodedata
 from functools import lru_cache
 
-import regex
+from fronda.text.patterns import Pattern
 
 MAX_LENGTH = 32
 READ_LENGTH = 4 * MAX_LENGTH
@@ -11,9 +11,9 @@ READ_LENGTH = 4 * MAX_LENGTH
 PLACEHOLDER = "_"
 
 STRAIGHT_QUOTES = str.maketrans(dict.fromkeys("‘’‚‛ʼ", "'") | dict.fromkeys("“”„‟«»", '"'))
-_INVISIBLE = regex.compile(r"[\p{C}\p{Variation_Selector}]")
-_SPACES = regex.compile(r"[\s▁]+")  # SentencePiece reads its own ▁ as a space.
-_SPECIAL = regex.compile(r"<(?=[/|]|[\w|]+>)")  # <s>, </s>, <unk>, <|endoftext|>, <0x0A>
+_INVISIBLE = Pattern(r"[\p{C}\p{Variation_Selector}]")
+_SPACES = Pattern(r"[\s▁]+")  # SentencePiece reads its own ▁ as a space.
+_SPECIAL = Pattern(r"<(?=[/|]|[\w|]+>)")  # <s>, </s>, <unk>, <|endoftext|>, <0x0A>
 
 
 def normalize_word(form: str, keep_quotes: bool = False) -> str:

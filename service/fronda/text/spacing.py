@@ -7,11 +7,12 @@ import regex
 
 from fronda.text.atoms import SEPARATOR
 from fronda.text.lines import PARAGRAPH_BREAK
+from fronda.text.patterns import Pattern
 from fronda.ud.sentence import Sentence
 from fronda.ud.word import Token
 
 _GAP = rf"[{SEPARATOR}\p{{Cf}}]*"
-_GAP_AFTER, _GAP_BEFORE = regex.compile(_GAP), regex.compile(_GAP, regex.REVERSE)
+_GAP_AFTER, _GAP_BEFORE = Pattern(_GAP), Pattern(_GAP, regex.REVERSE)
 _ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
 
 

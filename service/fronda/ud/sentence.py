@@ -34,14 +34,14 @@ class Sentence:
         """Cut a sentence out of `source`, which itself begins at `offset` of the user's text."""
         tokens, words = list[Token](), list[Word]()
         for start, end, parts in spans:
-            text = source[start - offset : end - offset]
-            first = len(words) + 1
+            text, first = source[start - offset : end - offset], len(words) + 1
             if parts:
                 words += [Word(i, form) for i, form in enumerate(parts, first)]
                 tokens.append(Token(text, start, end, list(range(first, len(words) + 1))))
                 place_words(tokens[-1], words[first - 1 :])
             else:
-                words.append(Word(first, text, start=start, end=end))
+                words.append(word := Word(first, text))  # Keywords would take twice as long.
+                word.start, word.end = start, end
                 tokens.append(Token(text, start, end, [first]))
         mark_spaces(tokens)
         text = source[tokens[0].start - offset : tokens[-1].end - offset] if tokens else ""

@@ -1,10 +1,9 @@
 """simplemma's word lists, which propose a lemma and say whether a string is a word. They know nothing of tags."""
 
-from functools import cache
-
 from simplemma.strategies.dictionaries import DefaultDictionaryFactory, StreamDictionaryFactory
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
+from fronda.runtime import once
 from fronda.text.language import MAIN_LANGUAGES
 
 
@@ -22,7 +21,7 @@ class Dictionary:
         return self.lemma(text) is not None
 
 
-load_dictionary = cache(Dictionary)
+load_dictionary = once(Dictionary)
 
 
 def dictionary_name(lang: str) -> str | None:

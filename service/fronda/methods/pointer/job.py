@@ -25,6 +25,10 @@ class Tree(NamedTuple):
     confidences: list[float]
 
 
+Output = tuple[Tags, list[Tree]]
+"""One sentence's share of a step."""
+
+
 @dataclass(slots=True)
 class PointerJob:
     """A sentence that takes a single step, and so holds no memory between steps."""
@@ -44,7 +48,7 @@ class PointerJob:
 
     release = start
 
-    def advance(self, output: tuple[Tags, list[Tree]]) -> Sentence:
+    def advance(self, output: Output) -> Sentence:
         """The task's own sentence is filled in. Of its tags, those that were sent stay."""
         tags, (best, *others) = output
         sentence = self.task.sentence

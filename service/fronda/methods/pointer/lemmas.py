@@ -1,5 +1,6 @@
 """Lemmas, chosen among candidates: the treebanks' own, those of the edit rules, and a dictionary's."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -16,14 +17,15 @@ from fronda.ud.formats.conllu import clean
 
 # What is added to a candidate's log-probability.
 _NO_RULE = -5.0
-_IN_LEXICON = 8.0
-_KNOWN_LEMMA = 2.0
+_IN_LEXICON = 6.0
+_KNOWN_LEMMA = 3.0
 _PROPOSED = 3.0
-_IS_WORD = 4.0
+_IS_WORD = 7.0
 
 _LEAST = -20.0  # log-probability of a rule
 _ENOUGH_USES = 3  # uses of a form with one lemma, after which nothing else is considered
 _CHECKED = 4  # candidates that are looked up in the dictionary
+_USUAL_ENDING, _COVERED, _MOST_ENDINGS, _ENOUGH_VERBS = 0.02, 0.9, 4, 300
 _INFLECTED = ("VERB", "AUX", "NOUN", "ADJ")
 
 
@@ -74,10 +76,18 @@ class Lemmatizer:
         starts = sizes.cumsum() - sizes
         logits = np.where(all_rules < 0, -1e4, score(np.repeat(words, sizes), all_rules))
         log_probs = (logits - np.logaddexp.reduceat(logits, starts).repeat(sizes)).clip(min=_LEAST)
-        totals = (np.where(all_rules < 0, _NO_RULE, log_probs) + np.concatenate(bonuses)).tolist()
-        for word, own, start in zip(words, lemmas, starts.tolist()):
-            best = self._best(own, totals[start : start + len(own)], tags[word])
-            found[word] = _as_typed(best, forms[word])
+        totals = np.where(all_rules < 0, _NO_RULE, log_probs) + np.concatenate(bonuses)
+        # The candidates that being a real word could bring to the top, by word and then the best first
+        (close,) = (totals + _IS_WORD > np.maximum.reduceat(totals, starts).repeat(sizes)).nonzero()
+        owners = starts.searchsorted(close, "right") - 1
+        order = np.lexsort((-totals[close], owners))
+        ranked: dict[int, list[str]] = {}
+        for owner, place in zip(owners[order].tolist(), (close - starts[owners])[order].tolist()):
+            ranked.setdefault(words[owner], []).append(lemmas[owner][place])
+        for word, own in ranked.items():
+            found[word] = _as_typed(
+                own[0] if len(own) == 1 else self._first_word(own, tags[word]), forms[word]
+            )
         return found
 
     def may_be(self, form: str, upos: str, lemmas: Collection[str]) -> bool:
@@ -92,13 +102,22 @@ class Lemmatizer:
         entries = self._data.lemmas.items()
         return {(lemma, entry.rpartition("\t")[2]) for entry, found in entries for lemma in found}
 
-    def _best(self, lemmas: list[str], totals: list[float], upos: str) -> str:
-        """The first real word among the best few, or else the best."""
-        ranked = sorted(range(len(lemmas)), key=totals.__getitem__, reverse=True)[:_CHECKED]
-        close = [lemmas[i] for i in ranked if totals[i] + _IS_WORD > totals[ranked[0]]]
-        if len(close) > 1 and self._data.dictionary and upos in _INFLECTED:
-            return next(filter(load_dictionary(self._data.dictionary).is_word, close), close[0])
-        return close[0]
+    @cached_property
+    def _infinitive_endings(self) -> tuple[str, ...]:
+        """The last two letters of the verbs' lemmas, if a few such endings cover nearly all."""
+        counts = Counter(lemma[-2:] for lemma, upos in self._known if upos == "VERB")
+        usual = {ending: n for ending, n in counts.items() if n >= _USUAL_ENDING * counts.total()}
+        is_covered = counts.total() >= _ENOUGH_VERBS and sum(usual.values()) >= _COVERED * counts.total()
+        return tuple(usual) if is_covered and len(usual) <= _MOST_ENDINGS else ("",)
+
+    def _fits(self, lemma: str, upos: str) -> bool:
+        return upos != "VERB" or lemma.replace("í", "i").replace("ï", "i").endswith(self._infinitive_endings)
+
+    def _first_word(self, lemmas: list[str], upos: str) -> str:
+        """The first real word among the first few, or else the first."""
+        if not self._data.dictionary or upos not in _INFLECTED:
+            return lemmas[0]
+        return next(filter(load_dictionary(self._data.dictionary).is_word, lemmas[:_CHECKED]), lemmas[0])
 
     def _find_options(self, typed: str, upos: str) -> str | Candidates:
         """The lemma itself, where there is no choice."""
@@ -108,9 +127,18 @@ class Lemmatizer:
         seen = self._data.lemmas.get(key(form, None if upos == NO_UPOS else upos), {})
         uses = sum(seen.values())
         bonuses = {lemma: _IN_LEXICON for lemma, count in seen.items() if count > 0.05 * uses}
-        fitting = self._index(upos).fitting(form) if uses < _ENOUGH_USES or len(bonuses) > 1 else []
-        if uses < _ENOUGH_USES:
-            self._add_unseen(bonuses, [lemma for _, lemma in fitting], form, upos)
+        proposed = self._proposed(form, upos) if uses < _ENOUGH_USES else None
+        is_open = uses < _ENOUGH_USES and (proposed or form) not in bonuses
+        is_open |= not any(self._fits(lemma, upos) for lemma in bonuses) and uses < 3 * _ENOUGH_USES
+        fitting = self._index(upos).fitting(form) if is_open or len(bonuses) > 1 else []
+        if is_open:
+            known = () if upos == "PROPN" else self._known
+            others = [lemma for _, lemma in fitting]
+            others += [proposed] if proposed and proposed.lower() != form.lower() else []
+            bonuses = {lemma: _KNOWN_LEMMA if (lemma, upos) in known else 0 for lemma in others} | bonuses
+        if proposed and proposed in bonuses:
+            bonuses[proposed] += _PROPOSED
+        bonuses = {lemma: bonus for lemma, bonus in bonuses.items() if self._fits(lemma, upos)} or bonuses
         if upos == "PROPN" and form[0].isupper() and constraints.has_capitalized_names:
             bonuses = {lemma: bonus for lemma, bonus in bonuses.items() if not lemma.islower()}
         if upos == "AUX" and (auxiliaries := constraints.auxiliaries):
@@ -122,18 +150,17 @@ class Lemmatizer:
         rules, lemmas = zip(*pairs, *((-1, lemma) for lemma in bonuses if lemma not in by_rule))
         return Candidates(list(lemmas), np.array(rules), np.array([bonuses[lemma] for lemma in lemmas]))
 
-    def _add_unseen(self, bonuses: dict[str, float], by_rule: list[str], form: str, upos: str) -> None:
-        """The lemmas that the rules give, and the one that the dictionary proposes."""
-        known = () if upos == "PROPN" else self._known
-        for lemma in by_rule:
-            if lemma not in bonuses:
-                bonuses[lemma] = _KNOWN_LEMMA if (lemma, upos) in known else 0.0
-        if self._data.dictionary and upos in _INFLECTED:
-            proposed = load_dictionary(self._data.dictionary).lemma(form)
-            if proposed and proposed.isalpha() and (proposed in bonuses or proposed.lower() != form.lower()):
-                bonuses[proposed] = (
-                    bonuses.get(proposed, _KNOWN_LEMMA * ((proposed, upos) in known)) + _PROPOSED
-                )
+    def _proposed(self, form: str, upos: str) -> str | None:
+        if not self._data.dictionary or upos not in _INFLECTED:
+            return None
+        dictionary = load_dictionary(self._data.dictionary)
+        lemma = dictionary.lemma(form)
+        if lemma and not self._fits(lemma, upos):  # as when a participle is an adjective too
+            lemma = dictionary.lemma(lemma)
+        is_only_a_verb = (lemma, "VERB") in self._known and (lemma, upos) not in self._known
+        return (
+            lemma if lemma and lemma.isalpha() and not (is_only_a_verb and upos in ("NOUN", "ADJ")) else None
+        )
 
 
 def _as_typed(lemma: str, form: str) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import torch
 
@@ -10,14 +11,18 @@ from fronda.engine.method import Task
 from fronda.methods.pointer.constraints import allowed_arcs
 from fronda.methods.pointer.decoding import TreeDecoder
 from fronda.methods.pointer.heads import Heads
-from fronda.methods.pointer.job import PointerJob, Tags, Tree
+from fronda.methods.pointer.job import Output, PointerJob
 from fronda.methods.pointer.language import Language
 from fronda.methods.pointer.tagging import tag
 from fronda.nn.backbones.protocol import Encoder
 from fronda.nn.cpu import onednn_linear
+from fronda.nn.cpu.threads import one_thread
 from fronda.nn.device import Placement
 from fronda.nn.int8_weights import load_weights
+from fronda.runtime import in_thread
 from fronda.store.folder import HEADS, Adapter
+
+_LEAST_SPLIT = 1000  # tokens
 
 
 class PointerMethod:
@@ -42,7 +47,9 @@ class PointerMethod:
         )
         self.can_tag = bool(self._shape.units.get("upos"))
         self.max_words = manifest.max_words
-        self.step_tokens = encoder.cpu_step_tokens if placement.device.type == "cpu" else 4096
+        is_on_cpu = placement.device.type == "cpu"
+        self._splits_steps = is_on_cpu and encoder.is_small
+        self.step_tokens = 8000 if encoder.is_small else 1024 if is_on_cpu else 4096
         self.probe = placement.probe
 
     def trees(self, beam_size: int, n_best: int) -> int:
@@ -55,15 +62,32 @@ class PointerMethod:
         treebank = self._shape.treebanks.index(self._shape.follows[lang])
         return PointerJob(task, tokens, treebank, self._language(lang), allowed, tokens.length)
 
+    def forward(self, jobs: Sequence[PointerJob]) -> list[Output]:
+        """A small encoder gains little from torch's threads. Each half of its step gets a thread instead.
+
+        One can then decode, which holds the GIL, while the other multiplies.
+        """
+        if not self._splits_steps:
+            return self._forward(jobs)
+        alone = one_thread()(self._forward)
+        if sum(job.tokens for job in jobs) < _LEAST_SPLIT or len(jobs) < 2 or torch.get_num_threads() < 2:
+            return alone(jobs)
+        other, outputs = in_thread(lambda: alone(jobs[1::2])), list[Any](jobs)
+        try:
+            outputs[::2] = alone(jobs[::2])
+        finally:
+            outputs[1::2] = other.result()
+        return outputs
+
     @torch.inference_mode()
-    def forward(self, jobs: Sequence[PointerJob]) -> list[tuple[Tags, list[Tree]]]:
+    def _forward(self, jobs: Sequence[PointerJob]) -> list[Output]:
         by_language = defaultdict[Language, list[PointerJob]](list)
         for job in jobs:
             by_language[job.language].append(job)
         groups = by_language.values()
         nodes = self._encoder.encode([job.encoder_input for group in groups for job in group])
         sizes = [[1 + len(job.task.sentence.words) for job in group] for group in groups]
-        outputs = dict[int, tuple[Tags, list[Tree]]]()
+        outputs = dict[int, Output]()
         for (language, group), own, own_sizes in zip(
             by_language.items(), nodes.split(list(map(sum, sizes))), sizes
         ):

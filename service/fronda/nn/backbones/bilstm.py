@@ -1,5 +1,6 @@
 """The small encoder that needs no base: word vectors from spelling, and residual BiLSTM layers."""
 
+import heapq
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from fronda.store.folder import ENCODER, Adapter
 from fronda.store.manifest import BiLstmShape
 
 _RESET = 1000.0  # An input that shuts every gate, and so clears the state.
-_USUAL_STEPS = 64
+_MOST_ROWS = {"cpu": 16, "cuda": 256}  # Fewer are longer, and so more evenly filled.
 
 
 class Forms(NamedTuple):
@@ -30,7 +31,7 @@ class Forms(NamedTuple):
 class BiLstmEncoder(nn.Module):
     """Sentences are packed into rows, with a reset between them, so a step has no padding to speak of."""
 
-    cpu_step_tokens = 4096
+    is_small = True
 
     def __init__(self, shape: BiLstmShape, dropout: float = 0.0) -> None:
         super().__init__()
@@ -74,7 +75,7 @@ class BiLstmEncoder(nn.Module):
     def forward(self, vectors: Tensor, rows: np.ndarray, sentences: Sequence[Forms]) -> Tensor:
         """[nodes, width], from the row of `vectors` that each word has."""
         sizes = np.array([sentence.length for sentence in sentences])
-        cells, shape = _packed(sizes)
+        cells, shape = _packed(sizes, _MOST_ROWS[vectors.device.type])
         is_word = np.ones(len(cells), bool)
         is_word[sizes.cumsum() - sizes] = False
         grid = np.zeros(shape[0] * shape[1], np.int64)
@@ -91,21 +92,14 @@ class BiLstmEncoder(nn.Module):
         return hidden.flatten(0, 1).index_select(0, torch.from_numpy(cells).to(vectors.device))
 
 
-def _packed(sizes: np.ndarray) -> tuple[np.ndarray, tuple[int, int]]:
-    """Each node's cell in a grid of [steps, rows], and that shape. A row takes the longest and then the shortest."""
-    steps = rounded(max(int(sizes.max()), min(_USUAL_STEPS, int(sizes.sum()) // 16)), 8)
-    order, lengths = sizes.argsort().tolist(), sizes.tolist()
-    rows, starts, count, low, high = [0] * len(order), [0] * len(order), 0, 0, len(order) - 1
-    while low <= high:
-        used = 0
-        while low <= high and used + lengths[order[low]] <= steps:
-            if used + lengths[order[high]] <= steps:
-                sentence, high = order[high], high - 1
-            else:
-                sentence, low = order[low], low + 1
-            rows[sentence], starts[sentence] = count, used
-            used += lengths[sentence] + 1
-        count += 1
-    count = rounded(count, 4) if count > 2 else count
-    times = np.arange(sizes.sum()) + (starts - (sizes.cumsum() - sizes)).repeat(sizes)
-    return times * count + np.repeat(rows, sizes), (steps, count)
+def _packed(sizes: np.ndarray, most_rows: int) -> tuple[np.ndarray, tuple[int, int]]:
+    """Each node's cell in a grid of [steps, rows], and that shape. The longest sentence goes to the emptiest row."""
+    count = min(1 << int(sizes.sum() // sizes.max()).bit_length() - 1, most_rows)
+    lengths, loads, firsts = sizes.tolist(), [(0, row) for row in range(count)], [0] * len(sizes)
+    for sentence in (-sizes).argsort().tolist():
+        used, row = loads[0]
+        firsts[sentence] = used * count + row
+        heapq.heapreplace(loads, (used + lengths[sentence] + 1, row))
+    steps = max(loads)[0] - 1
+    places = np.arange(sizes.sum()) - (sizes.cumsum() - sizes).repeat(sizes)
+    return np.repeat(firsts, sizes) + places * count, (rounded(steps, 4 if steps < 64 else 16), count)

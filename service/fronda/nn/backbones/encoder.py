@@ -20,7 +20,7 @@ from fronda.store.folder import Adapter
 class TransformerEncoder:
     """A word's vector is the mean of the last hidden states of its first and its last subword."""
 
-    cpu_step_tokens = 1024
+    is_small = False
 
     def __init__(
         self,

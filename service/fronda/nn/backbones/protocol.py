@@ -21,8 +21,8 @@ class Encoder(Protocol):
     """Turns words into vectors, for the pointer method."""
 
     hidden_size: int
-    cpu_step_tokens: int
-    """How many tokens make a full step on a CPU."""
+    is_small: bool
+    """Whether it takes no longer than the decoding, and may be called by several threads at once."""
 
     def tokenize(self, forms: Sequence[str]) -> EncoderInput:
         """This runs in callers' threads, and touches no tensor."""

@@ -66,7 +66,7 @@ def _on_round_rows(linear: Linear, rows: Tensor) -> Tensor:
 
 def round_rows(rows: int) -> int:
     """As many as a layer of `speed_up` computes. Small layers take longer to compile than to run."""
-    return rounded(rows, 32 if rows < 128 else 128)
+    return rounded(rows, 32 if rows < 128 else max(128, 1 << rows.bit_length() >> 3))
 
 
 def in_8_bits(weight: Tensor, bias: Tensor) -> Linear:

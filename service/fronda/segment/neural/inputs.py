@@ -13,6 +13,7 @@ from torch import Tensor
 from fronda.nn.word_embedding import CONTEXT, word_features
 from fronda.text.atoms import MARK, UNSPACED, WHOLE
 from fronda.text.lines import LINE_BREAK, LineBreaks, certain_ends
+from fronda.text.patterns import Pattern
 
 NO_GAP, SPACE, END, LINE = range(4)
 """The kinds of gap. Those from LINE on are line breaks, by the line's length and by how full it is."""
@@ -23,7 +24,7 @@ GAPS = LINE + (len(_LENGTHS) + 1) * (len(_FULLNESS) + 1)
 LINE_CONTEXT = 500
 """How many characters on each side of a line break are looked at."""
 
-_UNSPACED_RUN = regex.compile(rf"[{UNSPACED}][{UNSPACED}{MARK}]*+", regex.V1)
+_UNSPACED_RUN = Pattern(rf"[{UNSPACED}][{UNSPACED}{MARK}]*+", regex.V1)
 _NEIGHBOURS = 8  # characters on each side of one in a script without spaces
 
 

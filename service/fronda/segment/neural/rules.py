@@ -10,12 +10,13 @@ import regex
 from fronda.store.segmenter import EditRule
 from fronda.text.atoms import MARK
 from fronda.text.normalize import STRAIGHT_QUOTES
+from fronda.text.patterns import Pattern
 
 MAX_LENGTH = 64
 """Of a token that can be split."""
 
-_CHARACTER = regex.compile(rf".{MARK}*+", regex.V1 | regex.DOTALL)
-_INVISIBLE = regex.compile(r"[\p{Cf}--[\u200c]]", regex.V1)
+_CHARACTER = Pattern(rf".{MARK}*+", regex.V1 | regex.DOTALL)
+_INVISIBLE = Pattern(r"[\p{Cf}--[\u200c]]", regex.V1)
 
 
 def lowered(text: str) -> str:

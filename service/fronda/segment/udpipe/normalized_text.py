@@ -3,14 +3,13 @@
 import unicodedata
 from bisect import bisect_right
 
-import regex
-
 from fronda.text.atoms import SEPARATOR, WHOLE
 from fronda.text.normalize import STRAIGHT_QUOTES
+from fronda.text.patterns import Pattern
 
 PLACEHOLDER = "¤"
 
-_ODD = regex.compile(
+_ODD = Pattern(
     rf"""(?P<whole>{WHOLE.pattern})
     | (?P<gap> [{SEPARATOR}\p{{Cf}}]{{2,}} | [[{SEPARATOR}\p{{Cf}}]--[\x20]] )
     | [^{SEPARATOR}] [[\p{{M}}\p{{Cf}}]--[{SEPARATOR}]]+""",
