@@ -1,5 +1,6 @@
 PYTHON ?= python3
 TREEBANK ?= ../shared/treebanks/dev/it_isdt.conllu
+CORPUS ?= $(wildcard $(foreach name,vit partut isdt_part postwita_part,../shared/treebanks/train/it_$(name).conllu))
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
@@ -51,7 +52,7 @@ peers:
 
 bench: venv
 	$(PIP) --editable '.[bench]'
-	$(BIN)/python -m bench.speed $(TREEBANK) $(ARGS)
+	$(BIN)/python -m bench.speed $(TREEBANK) $(addprefix --corpus ,$(CORPUS)) $(ARGS)
 
 soak: venv
 	$(BIN)/python -m bench.soak $(TREEBANK) $(ARGS)

@@ -1,4 +1,4 @@
-"""The default model through each interface, the start, and memory with every bundled model at work."""
+"""The default model through each interface, the start, and memory with every default model at work."""
 
 import gc
 import subprocess
@@ -12,11 +12,11 @@ from typing import Any
 
 from bench.measure import CLIENTS, Row, Setup, median_ms, timed
 from bench.peers import Missing, program
-from bench.processes import Server, command
+from bench.processes import Server, clock_output, command
 from bench.service import resident_mb, send_all, service
 from fronda import Parser
 from fronda.pipeline.request import Request
-from fronda.store.folder import BUNDLED_MODELS, Adapter
+from fronda.store.folder import DEFAULT_MODELS, Adapter
 from fronda.store.hub import fetch_base
 
 _FILE, _START, _COPIES = "a large file to CoNLL-U", "start to first answer", 3
@@ -29,7 +29,8 @@ for base in sys.argv[1:]:
 
 def measure(setup: Setup) -> Iterator[Row]:
     text, count = "\n\n".join([setup.text] * _COPIES), _COPIES * setup.treebank.words
-    bases = [fetch_base(a.manifest.base, a.manifest.revision) for a in map(Adapter.find, BUNDLED_MODELS)]
+    adapters = list(map(Adapter.find, DEFAULT_MODELS))
+    bases = [fetch_base(a.manifest.base, a.manifest.revision) for a in adapters if a.manifest.base]
     yield (
         loading := Row(
             _START, "loading the bases", timed(_run, sys.executable, "-c", _LOAD_BASES, *bases)[0], "s"
@@ -47,7 +48,7 @@ def measure(setup: Setup) -> Iterator[Row]:
             ("fronda parse", [*setup.options]),
             ("fronda parse --url", ["--url", server.url]),
         ):
-            start, rest = _clock_output(command("fronda"), "parse", *options, small, large)
+            start, rest = clock_output(command("fronda"), "parse", *options, small, large)
             yield Row(_FILE, name, count / rest, against=[http], note=f"after {start:.1f} s to start")
         yield from _in_python(setup, text, count, http)
         yield _page(setup, server)
@@ -58,20 +59,11 @@ def _run(*arguments: Any) -> None:
     subprocess.run(arguments, check=True, capture_output=True)
 
 
-def _clock_output(*arguments: Any) -> tuple[float, float]:
-    """The seconds to a command's first line, and from there to its last."""
-    began = time.perf_counter()
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE) as process:
-        times = [time.perf_counter() for _ in process.stdout]
-    assert process.returncode == 0
-    return times[0] - began, times[-1] - times[0]
-
-
 def _in_python(setup: Setup, text: str, count: int, http: Row) -> Iterator[Row]:
-    with Parser(BUNDLED_MODELS[0], placement=setup.placement) as parser:
+    with Parser(DEFAULT_MODELS[0], placement=setup.placement) as parser:
         parser.parse(setup.text[:20_000])
         gc.freeze()  # as the service does; this process holds much else
-        method, spent = parser.backend.catalog.models[BUNDLED_MODELS[0]].method, list[float]()
+        method, spent = parser.backend.catalog.models[DEFAULT_MODELS[0]].method, list[float]()
         method._encoder.encode = _clocked(method._encoder.encode, spent)
         method._heads.forward = _clocked(method._heads.forward, spent)
         method._heads.relations = _clocked(method._heads.relations, spent)
@@ -114,7 +106,7 @@ def _memory(setup: Setup, server: Server) -> Row:
     bodies = [
         {"text": s.text, "model": name, "lang": "it"}
         for s in setup.treebank.sentences[:CLIENTS]
-        for name in BUNDLED_MODELS
+        for name in DEFAULT_MODELS
     ]
     with ThreadPoolExecutor() as threads:
         load, peak = threads.submit(send_all, server, [{"text": setup.text}, *bodies], CLIENTS), 0.0
@@ -122,4 +114,4 @@ def _memory(setup: Setup, server: Server) -> Row:
             peak = max(peak, resident_mb(server))
             time.sleep(0.2)
         load.result()
-    return Row(f"peak memory, both models, {CLIENTS} clients", "fronda serve", peak, "MB")
+    return Row(f"peak memory, all default models, {CLIENTS} clients", "fronda serve", peak, "MB")

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from fronda.nn.device import Placement
@@ -42,6 +43,9 @@ class Setup:
     dtype: str
     sample_size: int
     free_gb: float
+    corpus: Sequence[Path] = ()
+    """Treebanks whose text the fast model has not met."""
+    fast: str = "pointer-fast"
 
     @property
     def placement(self) -> Placement:
@@ -55,6 +59,15 @@ class Setup:
     def nearest(self, count: int) -> list[Sentence]:
         """The sentences whose length is nearest to 20 words, as they would meet in a sorted corpus."""
         return sorted(self.treebank.sentences, key=lambda sentence: abs(len(sentence.words) - 20))[:count]
+
+    @cached_property
+    def unseen(self) -> list[Sentence]:
+        return [sentence for path in self.corpus for sentence in Treebank.read(path).sentences]
+
+    @cached_property
+    def paragraphs(self) -> list[str]:
+        """The text of `unseen`, four sentences at a time."""
+        return [" ".join(s.text for s in self.unseen[i : i + 4]) for i in range(0, len(self.unseen), 4)]
 
     @cached_property
     def text(self) -> str:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from bench.measure import CLIENTS, Row, Setup, median_ms, medians, scored, timed, words
-from bench.peers import Missing, program, spacy_it
+from bench.peers import Missing, spacy_it
 from bench.peers.plain import Plain
 from bench.service import send_all, service
 from fronda.store.folder import Adapter
@@ -47,9 +47,7 @@ def _spacy(setup: Setup) -> Iterator[Row]:
     try:
         if setup.treebank.lang != "it":
             raise Missing("its model is for Italian")
-        seconds, trees = spacy_it.run(
-            program("spacy").removesuffix("spacy") + "python", [s.text for s in gold], [s.forms for s in gold]
-        )
+        seconds, trees = spacy_it.seconds([s.text for s in gold], 1), spacy_it.arcs([s.forms for s in gold])
         yield scored(_LARGE, "spaCy", gold, seconds, trees, "it_core_news_md, one process")
     except Missing as reason:
         yield Row(_LARGE, "spaCy", None, note=str(reason))

@@ -19,6 +19,18 @@ def command(name):
     return str(Path(sys.executable).with_name(name))
 
 
+def clock_output(*arguments):
+    """The seconds to a command's first line, and from there to its last."""
+    began = time.perf_counter()
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        first = last = time.perf_counter()
+        while process.stdout.read1(1 << 20):
+            last = time.perf_counter()
+    assert process.returncode == 0
+    return first - began, last - first
+
+
 def wait_for(condition, seconds=120):
     end = time.monotonic() + seconds
     while not (result := condition()):

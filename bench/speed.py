@@ -8,7 +8,7 @@ from typing import Annotated
 import torch
 import typer
 
-from bench import bracket, gpu, interfaces, pointer, report, segmenter, training, variety
+from bench import bracket, fast, gpu, interfaces, memory, pointer, report, segmenter, training, variety
 from bench.large import random_7b
 from bench.measure import Row, Setup
 from fronda.runtime import in_thread
@@ -17,7 +17,7 @@ from fronda_trainer.treebank import Treebank
 
 PARTS = {
     part.__name__.partition(".")[2]: part
-    for part in (pointer, bracket, segmenter, interfaces, variety, training, gpu)
+    for part in (fast, pointer, bracket, segmenter, interfaces, variety, memory, training, gpu)
 }
 
 
@@ -28,6 +28,10 @@ def main(
     ] = None,
     bracket_model: str = "bracket-it",
     pointer_model: str = "pointer-multi",
+    fast_model: str = "pointer-fast",
+    corpus: Annotated[
+        list[Path] | None, typer.Option(help="Treebanks with much more text, for the fast and memory parts.")
+    ] = None,
     random_layers: Annotated[
         int, typer.Option(help="Make the bracket model of random weights in 7B's shape, which has 32.")
     ] = 0,
@@ -42,8 +46,9 @@ def main(
     if unknown := set(part or ()) - PARTS.keys():
         raise typer.BadParameter(f"no part is called {unknown.pop()}")
     setup = Setup(Treebank.read(treebank), bracket_model, pointer_model, device, dtype, sentences, free_gb)
-    choices, found = (bracket_model, pointer_model, random_layers, device, dtype), {}
-    is_usual = choices == ("bracket-it", "pointer-multi", 0, "auto", "auto")
+    setup.corpus, setup.fast = corpus or [treebank], fast_model
+    choices, found = (bracket_model, pointer_model, fast_model, random_layers, device, dtype), {}
+    is_usual = choices == ("bracket-it", "pointer-multi", "pointer-fast", 0, "auto", "auto")
     out = out or Path("docs" if is_usual else "build")
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
@@ -54,7 +59,7 @@ def main(
             # A thread's OpenMP threads end with it, and so do not slow down the next part.
             found[name] = in_thread(lambda name=name: _rows(name, setup)).result()
             report.write_tables(found, out / "speed.md")
-    if found.keys() >= {"pointer", "bracket"}:
+    if found.keys() >= {"fast", "pointer", "bracket"}:
         report.plot(found, out / "speed.svg")
 
 

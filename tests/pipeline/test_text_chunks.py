@@ -52,9 +52,7 @@ def test_a_pause_after_a_foreign_paragraph_changes_nothing(parser):
         PAUSE,
         "La nave della scuola apre la porta della casa.",
     ]
-    found = [
-        s.foreign for _, answer in stream_text(pieces, {}, parser.backend.submit) for s in answer.sentences
-    ]
+    found = [s.foreign for _, answer in stream_text(pieces, {}, parser.backend) for s in answer.sentences]
     assert found == ["de", None]
 
 

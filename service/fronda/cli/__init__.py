@@ -10,7 +10,7 @@ from typer import Option
 from fronda.cli.commands import Base, Commands, Device, Dtype
 from fronda.cli.writing import OutputFormat
 from fronda.errors import InputError
-from fronda.runtime import starting
+from fronda.runtime import in_thread, starting
 from fronda.settings import MAX_TREES, Settings, TokenizerName
 from fronda.text.lines import LineBreaks
 
@@ -120,7 +120,10 @@ def parse(
     }
     with nullcontext() if url else starting():
         from fronda.pipeline.parser import Parser
+        from fronda.text.language import ngram_model
 
+        if not url:
+            in_thread(ngram_model)  # It is mostly decompressing, which can go on while torch is imported.
         if not url and not (model := ",".join(Settings.read(model=model).model)):
             from fronda.pipeline.catalog import first_bundled
 

@@ -16,7 +16,7 @@ from fronda.runtime import in_thread
 from fronda.segment.loading import load_segmenters
 from fronda.segment.protocol import Segmenter
 from fronda.settings import Settings
-from fronda.store.folder import BUNDLED_MODELS, Adapter
+from fronda.store.folder import DEFAULT_MODELS, Adapter
 from fronda.store.manifest import Manifest
 from fronda.text.detection import Choice, detect
 from fronda.text.language import MAIN_LANGUAGES, Identifier
@@ -122,12 +122,12 @@ class Catalog:
 
 def first_bundled(must_tokenize: bool) -> str:
     """The bundled model that would answer a request, for a command that need not load the others."""
-    methods = {name: METHODS[Adapter.find(name).manifest.method] for name in BUNDLED_MODELS}
+    methods = {name: METHODS[Adapter.find(name).manifest.method] for name in DEFAULT_MODELS}
     return next(name for name, method in methods.items() if method.can_tokenize or not must_tokenize)
 
 
 def _find(settings: Settings) -> list[Adapter]:
-    adapters = [Adapter.find(source) for source in settings.model or BUNDLED_MODELS]
+    adapters = [Adapter.find(source) for source in settings.model or DEFAULT_MODELS]
     if twice := {a.name for i, a in enumerate(adapters) if a.name in [b.name for b in adapters[:i]]}:
         raise ModelError(f"two models are called {twice.pop()}; rename one of the folders")
     if not settings.base:

@@ -15,8 +15,9 @@ from fronda.store.published import published_manifest
 from fronda.store.segmenter import SegmenterSpec
 
 BUNDLED = Path(__file__).parent.parent / "bundled"
-BUNDLED_MODELS = ("pointer-multi", "bracket-it")
-"""The most accurate first, which makes it the default."""
+DEFAULT_MODELS = ("pointer-multi", "bracket-it")
+"""Those that are loaded unless others are named. The most accurate is first, and so answers by default."""
+BUNDLED_MODELS = (*DEFAULT_MODELS,)
 DRAFT_SEED = BUNDLED / "draft_seed.txt"
 """Model-labelled trees in brackets, from which a draft table starts when an adapter stores none."""
 

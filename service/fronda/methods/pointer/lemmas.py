@@ -108,10 +108,11 @@ class Lemmatizer:
         counts = Counter(lemma[-2:] for lemma, upos in self._known if upos == "VERB")
         usual = {ending: n for ending, n in counts.items() if n >= _USUAL_ENDING * counts.total()}
         is_covered = counts.total() >= _ENOUGH_VERBS and sum(usual.values()) >= _COVERED * counts.total()
-        return tuple(usual) if is_covered and len(usual) <= _MOST_ENDINGS else ("",)
+        return tuple(usual) if is_covered and len(usual) <= _MOST_ENDINGS else ()
 
     def _fits(self, lemma: str, upos: str) -> bool:
-        return upos != "VERB" or lemma.replace("í", "i").replace("ï", "i").endswith(self._infinitive_endings)
+        endings = self._infinitive_endings if upos == "VERB" else ()
+        return not endings or lemma.replace("í", "i").replace("ï", "i").endswith(endings)
 
     def _first_word(self, lemmas: list[str], upos: str) -> str:
         """The first real word among the first few, or else the first."""
@@ -157,10 +158,10 @@ class Lemmatizer:
         lemma = dictionary.lemma(form)
         if lemma and not self._fits(lemma, upos):  # as when a participle is an adjective too
             lemma = dictionary.lemma(lemma)
-        is_only_a_verb = (lemma, "VERB") in self._known and (lemma, upos) not in self._known
-        return (
-            lemma if lemma and lemma.isalpha() and not (is_only_a_verb and upos in ("NOUN", "ADJ")) else None
-        )
+        if not lemma or not lemma.isalpha():
+            return None
+        is_verb = (lemma, "VERB") in self._known or lemma.endswith(self._infinitive_endings)
+        return None if is_verb and upos in ("NOUN", "ADJ") and (lemma, upos) not in self._known else lemma
 
 
 def _as_typed(lemma: str, form: str) -> str:
