@@ -5,6 +5,8 @@ import shutil
 
 from bench.processes import ROOT
 
+PEERS = ROOT / ".peers/bin"
+
 
 class Missing(Exception):
     """The peer cannot run here, and is named as skipped."""
@@ -12,6 +14,6 @@ class Missing(Exception):
 
 def program(name: str) -> str:
     """One on the PATH comes first, since it may have been built for this CPU."""
-    if path := shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}{ROOT}/.peers/bin"):
+    if path := shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}{PEERS}"):
         return path
     raise Missing(f"{name} is not installed")

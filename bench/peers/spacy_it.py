@@ -19,9 +19,9 @@ def seconds(texts: list[str], processes: int) -> float:
 
 
 def _run(*arguments: object) -> Any:
-    from bench.peers import Missing, program
+    from bench.peers import PEERS, Missing
 
-    python = program("spacy").removesuffix("spacy") + "python"
+    python = PEERS / "python" if (PEERS / "spacy").exists() else sys.executable
     output = subprocess.run(
         [python, "-P", __file__], input=json.dumps(arguments), capture_output=True, text=True
     )

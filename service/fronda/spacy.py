@@ -1,10 +1,11 @@
 """Fronda as a spaCy pipeline: `nlp = fronda.spacy.load()`. It needs the extra `spacy`."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import fields
 from itertools import tee
 from typing import Any
 
+import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
 from spacy.vocab import Vocab
@@ -15,7 +16,8 @@ from fronda.ud import word as ud
 from fronda.ud.document import Document
 from fronda.ud.sentence import Sentence
 
-_COLUMNS = ("words", "spaces", "lemmas", "pos", "tags", "morphs", "heads", "deps")
+_COLUMNS = ["LEMMA", "POS", "TAG", "MORPH", "HEAD", "DEP"]
+_FIELDS = [field.name for field in fields(ud.Word)]
 
 
 def load(model: Any = None, **arguments: Any) -> Language:
@@ -74,14 +76,16 @@ def _doc(vocab: Vocab, text: str, document: Document) -> Doc:
     for sentence in document.sentences:
         places, own = dict[int, int](), list[tuple[int, ud.Word]]()
         for words in _tokens(sentence):
-            add_spaces(words[0].start)
+            if done < words[0].start:
+                add_spaces(words[0].start)
             top = words[0] if len(words) == 1 else min(words, key=lambda word: _depth(sentence, word))
             if len(words) > 1:
-                fused[len(rows)] = list(map(asdict, words))
-            places |= dict.fromkeys((word.id for word in words), len(rows))
+                fused[len(rows)] = [{name: getattr(word, name) for name in _FIELDS} for word in words]
+            for word in words:
+                places[word.id] = len(rows)
             own.append((len(rows), top))
             lemma, feats = (
-                " ".join(word.lemma or "" for word in words).strip(),
+                " ".join([word.lemma or "" for word in words]).strip(),
                 top.feats if top.feats != "_" else "",
             )
             tags = [top.upos if top.upos in ud.UPOS else "", top.xpos or top.upos or "", feats or ""]
@@ -92,10 +96,26 @@ def _doc(vocab: Vocab, text: str, document: Document) -> Doc:
         for place, word in own:
             rows[place][-2] = places[word.head or word.id]
     add_spaces(len(text))
-    doc = Doc(vocab, **dict(zip(_COLUMNS, map(list, zip(*rows)))) or {"words": []})
+    doc = _from_rows(vocab, rows)
     for place, stored in fused.items():
         doc[place]._.fronda_words = stored
     return doc
+
+
+def _from_rows(vocab: Vocab, rows: list[list[Any]]) -> Doc:
+    """A row has a token's text, whether a space follows, and `_COLUMNS`. `Doc` itself would read each bundle anew."""
+    if not rows:
+        return Doc(vocab, words=[])
+    words, spaces, *columns = zip(*rows)
+    table = np.empty((len(rows), len(_COLUMNS)), np.uint64)
+    for name, column, values in zip(_COLUMNS, table.T, columns):
+        if name == "HEAD":
+            column[:] = (np.array(values) - np.arange(len(rows))).astype(np.uint64)
+        else:
+            add = vocab.morphology.add if name == "MORPH" else vocab.strings.add
+            ids = {value: add(value) for value in set(values)}
+            column[:] = [ids[value] for value in values]
+    return Doc(vocab, words=list(words), spaces=list(spaces)).from_array(_COLUMNS, table)
 
 
 def _tokens(sentence: Sentence) -> Iterator[list[ud.Word]]:
@@ -133,5 +153,5 @@ def _noun_chunks(part: Doc | Span) -> Iterator[tuple[int, int, int]]:
 
 Token.set_extension("fronda_words", default=None, force=True)  # as plain data, which a DocBin can store
 Token.set_extension(
-    "words", getter=lambda t: [ud.Word(**fields) for fields in t._.fronda_words or ()], force=True
+    "words", getter=lambda t: [ud.Word(**stored) for stored in t._.fronda_words or ()], force=True
 )

@@ -50,7 +50,7 @@ async def parse(
     content = await dispatcher.answer(
         http,
         len(body),
-        lambda cancelled: dispatcher.pipeline.submit(Request.read(body), limited=True, cancelled=cancelled),
+        lambda cancelled: dispatcher.pipeline.admit(Request.read(body), limited=True, cancelled=cancelled),
         lambda answer: answer.write(format),
     )
     return Response(content, media_type=MEDIA_TYPES[format])

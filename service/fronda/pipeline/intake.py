@@ -16,11 +16,12 @@ from fronda.pipeline.limits import Limits
 from fronda.pipeline.request import Request
 from fronda.pipeline.source import CONTEXT_WORDS, Source
 from fronda.segment.atom_segmenter import AtomSegmenter
+from fronda.segment.batching import Text
 from fronda.segment.keep_whole import KeepWhole
-from fronda.segment.protocol import Segment, sentence_spans
+from fronda.segment.protocol import Segment, sentence_spans, shifted
 from fronda.text.atoms import is_blank
 from fronda.text.detection import Choice
-from fronda.text.lines import LINE_BREAK, PARAGRAPH_BREAK, LineBreaks
+from fronda.text.lines import LINE_BREAK, PARAGRAPH_BREAK
 from fronda.text.splitting import split
 from fronda.ud.formats import conllu
 from fronda.ud.sentence import Sentence
@@ -56,25 +57,33 @@ class Intake:
     """Segments one request, counting its words against the limits as it goes."""
 
     def __init__(
-        self, request: Request, limits: Mapping[str, Limits], check_cancelled: Callable[[], None]
+        self,
+        request: Request,
+        sources: Sequence[Source],
+        routings: Sequence[Routing],
+        limits: Mapping[str, Limits],
+        check_cancelled: Callable[[], None],
     ) -> None:
-        self._request, self._keep_whole = request, KeepWhole(request.keep_whole)
+        self._request, self.keep_whole = request, KeepWhole(request.keep_whole)
         self._limits, self._check_cancelled = limits, check_cancelled
-
-    def sentences(self, sources: Sequence[Source], routings: Sequence[Routing]) -> list[list[InputSentence]]:
-        """For each source."""
-        parts = [list(self._parts(source, routing)) for source, routing in zip(sources, routings)]
+        self._sources = [
+            (source, list(self._parts(source, routing))) for source, routing in zip(sources, routings)
+        ]
         models, groups = dict[str, Model](), defaultdict[tuple[str, str | None], list[_Part]](list)
-        for own, routing in zip(parts, routings):
+        for (_, own), routing in zip(self._sources, routings):
             models[routing.model.name] = routing.model
-            for part in own:
-                groups[routing.model.name, part.choice.lang] += [part] * (not is_blank(part.raw))
-        for (name, lang), group in groups.items():
-            if group:
-                (self._running_text if self._request.sentences is None else self._items)(
-                    models[name], lang, group
-                )
-        return [list(_labelled(source, own)) for source, own in zip(sources, parts)]
+            for part in (part for part in own if not is_blank(part.raw)):
+                groups[routing.model.name, part.choice.lang].append(part)
+        self._groups = [(parts, limits[name]) for (name, _), parts in groups.items()]
+        self.texts = [self._text(models[name], lang, parts) for (name, lang), parts in groups.items()]
+        """What is to be segmented: one for each model and language."""
+
+    def sentences(self, segmented: Mapping[Text, list[Segment]]) -> list[list[InputSentence]]:
+        """For each source."""
+        for text, (parts, limits) in zip(self.texts, self._groups):
+            segments = self._segments(text, segmented.get(text))
+            (_running_text if self._request.sentences is None else _items)(parts, segments, limits)
+        return [list(_labelled(source, own)) for source, own in self._sources]
 
     def _parts(self, source: Source, routing: Routing) -> Iterator[_Part]:
         limits = self._limits[routing.model.name]
@@ -97,49 +106,54 @@ class Intake:
             limits.count_sentence(len(sentence.words), place := {"line": conllu.line_of(sentence, 1)})
             yield _Part(routing.choices[0], place, sentences=[sentence])
 
-    def _running_text(self, model: Model, lang: str | None, parts: list[_Part]) -> None:
-        text, limits = "\n\n".join(part.raw for part in parts), self._limits[model.name]
-        starts = list(accumulate((len(part.raw) + 2 for part in parts), initial=0))
-
-        def counted(segment: Segment) -> Segment:
-            limits.count(_words(segment.spans))
-            return segment
-
-        for spans in sentence_spans(
-            map(counted, self._segment(model, lang, text, self._request.line_breaks))
-        ):
-            i = bisect_right(starts, spans[0][0]) - 1
-            part = parts[i]
-            sentence = Sentence.from_spans(part.raw, _shifted(spans, part.offset - starts[i]), part.offset)
-            most = limits.sentence_words
-            part.sentences += split(sentence, most) if len(sentence.words) > most else [sentence]
-
-    def _items(self, model: Model, lang: str | None, parts: list[_Part]) -> None:
-        """Segment raw items as the lines of a text. Each is one sentence, whatever the segmenter finds."""
-        lines = "\n".join(LINE_BREAK.sub(lambda match: " " * len(match[0]), part.raw) for part in parts)
-        spans = (span for segment in self._segment(model, lang, lines, "end") for span in segment.spans)
-        span, offset, limits = next(spans, None), 0, self._limits[model.name]
-        for part in parts:
-            found = list[Span]()
-            while span and span[0] < offset + len(part.raw) and len(found) <= limits.sentence_words:
-                found.append(span)
-                span = next(spans, None)
-            limits.count_sentence(_words(found), part.place)
-            part.sentences = [Sentence.from_spans(part.raw, _shifted(found, -offset))]
-            part.sentences[0].text = part.raw
-            offset += len(part.raw) + 1
-
-    def _segment(
-        self, model: Model, lang: str | None, text: str, line_breaks: LineBreaks
-    ) -> Iterator[Segment]:
-        finds_words = self._request.tokenizer == "model" and self._request.sentences is not None
+    def _text(self, model: Model, lang: str | None, parts: list[_Part]) -> Text:
+        """Runs of paragraphs are joined as paragraphs, and raw items as lines."""
+        has_items = self._request.sentences is not None
+        finds_words = self._request.tokenizer == "model" and has_items
         if not (segmenter := model.segmenters.get(lang or "") or (AtomSegmenter() if finds_words else None)):
             raise InputError(
                 f"{model.name} has no segmenter for {lang!r}; send lists of words or conllu, or train one"
             )
-        for segment in self._keep_whole.apply(segmenter.segment(text, line_breaks), text, line_breaks):
+        if not has_items:
+            return Text(segmenter, "\n\n".join(part.raw for part in parts), self._request.line_breaks)
+        lines = (LINE_BREAK.sub(lambda match: " " * len(match[0]), part.raw) for part in parts)
+        return Text(segmenter, "\n".join(lines), "end")
+
+    def _segments(self, text: Text, found: list[Segment] | None) -> Iterator[Segment]:
+        segments = text.segmenter.segment(text.text, text.line_breaks) if found is None else iter(found)
+        for segment in self.keep_whole.apply(segments, text.text, text.line_breaks):
             self._check_cancelled()
             yield segment
+
+
+def _running_text(parts: list[_Part], segments: Iterator[Segment], limits: Limits) -> None:
+    starts = list(accumulate((len(part.raw) + 2 for part in parts), initial=0))
+
+    def counted(segment: Segment) -> Segment:
+        limits.count(_words(segment.spans))
+        return segment
+
+    for spans in sentence_spans(map(counted, segments)):
+        i = bisect_right(starts, spans[0][0]) - 1
+        part = parts[i]
+        sentence = Sentence.from_spans(part.raw, shifted(spans, part.offset - starts[i]), part.offset)
+        most = limits.sentence_words
+        part.sentences += split(sentence, most) if len(sentence.words) > most else [sentence]
+
+
+def _items(parts: list[_Part], segments: Iterator[Segment], limits: Limits) -> None:
+    """Each item is one sentence, whatever the segmenter finds."""
+    spans = (span for segment in segments for span in segment.spans)
+    span, offset = next(spans, None), 0
+    for part in parts:
+        found = list[Span]()
+        while span and span[0] < offset + len(part.raw) and len(found) <= limits.sentence_words:
+            found.append(span)
+            span = next(spans, None)
+        limits.count_sentence(_words(found), part.place)
+        part.sentences = [Sentence.from_spans(part.raw, shifted(found, -offset))]
+        part.sentences[0].text = part.raw
+        offset += len(part.raw) + 1
 
 
 def _labelled(source: Source, parts: list[_Part]) -> Iterator[InputSentence]:
@@ -162,10 +176,6 @@ def _paragraphs_around(text: str, wanted: slice) -> tuple[int, int]:
     )
     following = PARAGRAPH_BREAK.search(text, last)
     return max([low, *breaks]), following.start() if following else len(text)
-
-
-def _shifted(spans: list[Span], offset: int) -> list[Span]:
-    return [(start + offset, end + offset, words) for start, end, words in spans] if offset else spans
 
 
 def _words(spans: list[Span]) -> int:

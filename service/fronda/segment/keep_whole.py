@@ -19,10 +19,11 @@ class KeepWhole:
     """Joins the tokens that spell one of the strings. The longest wins, and a space in it stands for any gap."""
 
     def __init__(self, strings: Iterable[str]) -> None:
-        self._strings = sorted(set(map(normalize_phrase, strings)))
+        self.strings = frozenset(map(normalize_phrase, strings))
+        self._sorted = sorted(self.strings)
 
     def apply(self, segments: Iterator[Segment], text: str, line_breaks: LineBreaks) -> Iterator[Segment]:
-        if not self._strings:
+        if not self._sorted:
             yield from segments
             return
         tokens = ((span, ends and span is spans[-1]) for spans, ends in segments for span in spans)
@@ -53,7 +54,7 @@ class KeepWhole:
                     break
                 for end in _word_ends(ahead[last][0], text):
                     phrase = normalize_phrase(text[start:end])
-                    nearest = self._strings[min(bisect_left(self._strings, phrase), len(self._strings) - 1)]
+                    nearest = self._sorted[min(bisect_left(self._sorted, phrase), len(self._sorted) - 1)]
                     match = (last, end) if nearest == phrase else match
                 if not nearest.startswith(phrase):
                     break

@@ -34,3 +34,7 @@ def sentence_spans(segments: Iterable[Segment]) -> Iterator[list[Span]]:
             pending = []
     if pending:
         yield pending
+
+
+def shifted(spans: list[Span], offset: int) -> list[Span]:
+    return [(start + offset, end + offset, words) for start, end, words in spans] if offset else spans

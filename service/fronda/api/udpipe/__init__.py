@@ -58,7 +58,7 @@ async def process(http: fastapi.Request, dispatcher: Dispatch) -> Response:
     content = await dispatcher.answer(
         http,
         len(query) + len(body),
-        lambda cancelled: call.submit(form.read(query, content_type, body), cancelled),
+        lambda cancelled: call.admit(form.read(query, content_type, body), cancelled),
         lambda document: to_json(call.answer(document)),
     )
     return Response(content, media_type="application/json")

@@ -15,7 +15,8 @@ from fronda.ud.formats import conllu
 from fronda.ud.sentence import Sentence
 
 if TYPE_CHECKING:
-    from fronda.pipeline.pipeline import Pipeline, Submission
+    from fronda.pipeline.admitted import Admitted
+    from fronda.pipeline.pipeline import Pipeline
 
 PARAMETERS = ("data", "model", "tokenizer", "tagger", "parser", "input", "output")
 _OPTIONS = {
@@ -38,23 +39,22 @@ class ProcessCall:
         self._options = set[str]()
         self._given: list[Sentence] = []
 
-    def submit(self, parameters: dict[str, str], cancelled: threading.Event) -> "Submission":
+    def admit(self, parameters: dict[str, str], cancelled: threading.Event) -> "Admitted":
         self._check(parameters)
         self._parameters = parameters
         catalog = self._pipeline.catalog
         model, lang = names.resolve(catalog, parameters.get("model", ""), "tagger" in parameters)
         request = Request.read(self._input() | {"model": model, "lang": lang})
-        submission = self._pipeline.submit(
+        admitted = self._pipeline.admit(
             request,
             limited=True,
             words_only=not {"tagger", "parser"} & parameters.keys(),
             cancelled=cancelled,
         )
-        (name,) = submission.futures
-        if "tagger" in parameters and not catalog.models[name].method.can_tag:
-            submission.cancel()
-            raise InputError(f"the model {name} has no tagger; leave that parameter out")
-        return submission
+        (chosen,) = admitted.models
+        if "tagger" in parameters and not chosen.method.can_tag:
+            raise InputError(f"the model {chosen.name} has no tagger; leave that parameter out")
+        return admitted
 
     def answer(self, answer: Answer) -> dict[str, Any]:
         (document,) = answer.documents
