@@ -27,7 +27,7 @@ class SmallRequests:
         return future
 
     def _take(self) -> None:
-        admitted = []
+        admitted: list[tuple[Admitted, Future[Submission]]] = []
         while self._waiting and len(admitted) < _MOST:
             admit, future = self._waiting.popleft()
             if future.set_running_or_notify_cancel():

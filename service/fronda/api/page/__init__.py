@@ -48,7 +48,7 @@ async def view(http: fastapi.Request, dispatcher: Dispatch) -> Response:
                 f"the page draws up to {_MAX_BYTES // request.n_best} bytes of text at a time; "
                 "use fronda parse for more"
             )
-        return dispatcher.pipeline.submit(request, limited=True, cancelled=cancelled)
+        return dispatcher.pipeline.admit(request, limited=True, cancelled=cancelled)
 
     return Response(
         await dispatcher.answer(http, len(body) * 10, submit, _views), media_type="application/json"
