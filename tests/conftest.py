@@ -1,4 +1,5 @@
 import os
+from contextlib import suppress
 
 # Tiny models gain nothing from threads, and the tests run several processes at once.
 os.environ["OMP_NUM_THREADS"] = "1"
@@ -6,6 +7,7 @@ for name in [name for name in os.environ if name.startswith("FRONDA_")]:
     del os.environ[name]
 
 import pytest  # noqa: E402
+from filelock import FileLock, Timeout  # noqa: E402
 from hypothesis import settings  # noqa: E402
 from transformers import LlamaTokenizer  # noqa: E402
 
@@ -23,13 +25,29 @@ def home(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def treebanks(home):
-    return treebank.write(home / "it_train.conllu", 200), treebank.write(home / "it_dev.conllu", 20, seed=1)
+def made(tmp_path_factory):
+    """Makes a file or a folder once for all the workers. Each would otherwise train the same adapters."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+
+    def make(name, write, wait=True):
+        with suppress(Timeout), FileLock(root / f"{name}.lock", timeout=-1 if wait else 0):
+            return root / name if (root / name).exists() else write(root / name)
+
+    return make
 
 
 @pytest.fixture(scope="session")
-def llama(home):
-    return models.llama(home / "llama", models.tokenizer_of("bracket-small"))
+def treebanks(made):
+    return (
+        made("it_train.conllu", lambda path: treebank.write(path, 200)),
+        made("it_dev.conllu", lambda path: treebank.write(path, 20, seed=1)),
+    )
+
+
+@pytest.fixture(scope="session")
+def llama(made):
+    return made("llama", lambda path: models.llama(path, models.tokenizer_of("bracket-small")))
 
 
 @pytest.fixture(scope="session", params=["SmolLM2", "Llama 2"])
@@ -43,26 +61,44 @@ def any_llama(request, home):
 
 
 @pytest.fixture(scope="session")
-def published(any_llama):
+def published(home, any_llama):
     """Random weights, in the shape of the published adapters."""
-    return models.published(any_llama.with_name(f"{any_llama.name}-published"), any_llama)
+    return models.published(home / f"{any_llama.name}-published", any_llama)
 
 
 @pytest.fixture(scope="session")
-def bracket(home, llama, treebanks):
-    return models.train(
-        "bracket-small", llama, treebanks, home / "bracket", epochs=14, learning_rate=0.015, batch_tokens=320
-    )
+def xlmr(made):
+    return made("xlmr", models.xlmr)
 
 
 @pytest.fixture(scope="session")
-def xlmr(home):
-    return models.xlmr(home / "xlmr")
+def trained(made, llama, xlmr, treebanks):
+    """A tiny adapter by its name. While another worker trains it, this one trains the other."""
+    options = {"epochs": 14, "learning_rate": 0.015, "batch_tokens": 320}
+    recipes = {
+        "bracket": lambda out: models.train("bracket-small", llama, treebanks, out, **options),
+        "pointer": lambda out: models.train(
+            "pointer-small", xlmr, treebanks, out, epochs=12, batch_tokens=256
+        ),
+    }
+
+    def train(name):
+        if not made(name, recipes[name], wait=False):
+            for other, recipe in recipes.items():
+                made(other, recipe, wait=False)
+        return made(name, recipes[name])
+
+    return train
 
 
 @pytest.fixture(scope="session")
-def pointer(home, xlmr, treebanks):
-    return models.train("pointer-small", xlmr, treebanks, home / "pointer", epochs=12, batch_tokens=256)
+def bracket(trained):
+    return trained("bracket")
+
+
+@pytest.fixture(scope="session")
+def pointer(trained):
+    return trained("pointer")
 
 
 @pytest.fixture(scope="session")

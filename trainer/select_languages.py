@@ -1,6 +1,6 @@
 """Takes weak languages out of pointer models, and writes the page of the rest: select_languages.py DEV PAGE MODEL...
 
-Each language is scored on the running text of its followed treebank's file in the folder DEV, or else of its first there.
+Each language is scored on the running text of its followed treebank's file in DEV, or else of its first there.
 """
 
 import json
@@ -23,9 +23,10 @@ SENTENCES = 300
 COLUMNS = ("Sentences", "Words", "UPOS", "UFeats", "Lemmas", "UAS", "LAS")
 HEAD = f"""# Languages
 
-`trainer/select_languages.py` writes this page. The scores are the official scorer's, on the running text of a dev file's first
-{SENTENCES} sentences. A model has a language if its LAS there is at least {LEAST_LAS}. Most of these files have only 150 sentences, so a
-score may be 2 points off, and it says little of other kinds of text. Training words are those that people labelled.
+`trainer/select_languages.py` writes this page. The scores are the official scorer's, on the running text of a dev
+file's first {SENTENCES} sentences. A model has a language if its LAS there is at least {LEAST_LAS}. Most of these files
+have only 150 sentences, so a score may be 2 points off, and it says little of other kinds of text. Training words are
+those that people labelled.
 """
 
 

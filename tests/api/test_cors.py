@@ -53,7 +53,7 @@ def test_a_star_allows_any_origin_and_every_error_carries_the_headers(bracket, m
             def fail(*_, error=error, **__):
                 raise error
 
-            monkeypatch.setattr(app.state.dispatcher.pipeline, "submit", fail)
+            monkeypatch.setattr(app.state.dispatcher.pipeline, "admit", fail)
             answers.append(post())
         app.state.in_flight.draining = True
         answers.append(post())

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fronda.api.app import create_app
+from fronda.pipeline.admitted import Admitted
 from fronda.settings import Settings
 from tests.support import treebank
 from tests.support.processes import serving_here, wait_for
@@ -80,7 +81,7 @@ def test_a_pointers_book_holds_up_nobody_either(service, before_step):
 def test_a_client_that_leaves_during_segmenting_stops_the_segmenter(service, app, monkeypatch):
     parser, segments = app.state.dispatcher.pipeline, []
     segmenter = parser.catalog.models["pointer"].segmenters["it"]
-    segment, submit = segmenter.segment, parser.submit
+    segment, submit = segmenter.segment, Admitted.submit
     has_left, has_ended = threading.Event(), threading.Event()
 
     def counting(*arguments):
@@ -96,10 +97,10 @@ def test_a_client_that_leaves_during_segmenting_stops_the_segmenter(service, app
             has_ended.set()
 
     monkeypatch.setattr(segmenter, "segment", counting)
-    monkeypatch.setattr(parser, "submit", submitting)
+    monkeypatch.setattr(Admitted, "submit", submitting)
     series = 'fronda_refusals_total{reason="client_left"}'
     before = service.metric(series)
-    request = {"text": "La casa vede la porta.\n\n" * 50, "model": "pointer", "lang": "it"}
+    request = {"text": "La casa vede la porta.\n\n" * 100, "model": "pointer", "lang": "it"}
     body = json.dumps(request).encode()
     with connect(service, f"Content-Length: {len(body)}") as connection:
         connection.sendall(body)
@@ -109,7 +110,7 @@ def test_a_client_that_leaves_during_segmenting_stops_the_segmenter(service, app
     assert has_ended.wait(60)
     assert len(segments) == 1
     service.parse(**request)  # A client that stays costs a segment for each sentence.
-    assert len(segments) == 1 + 50
+    assert len(segments) == 1 + 100
 
 
 def test_many_clients_each_get_their_own_answer(service):
@@ -155,3 +156,24 @@ def test_a_stuck_engine_shows_in_health_and_frees_its_clients(service, before_st
     finally:
         freed.set()
     wait_for(lambda: service.client.get("/health").status_code == 200)
+
+
+def test_small_requests_that_wait_together_are_segmented_in_one_pass_and_fail_alone(
+    service, app, monkeypatch
+):
+    dispatcher, passes, is_held = app.state.dispatcher, [], threading.Event()
+    segmenter = dispatcher.pipeline.catalog.models["pointer"].segmenters["it"]
+    texts = [" La nave vede\nla casa. La gatta apre", "della porta.", "La nave apre. ", "\n\nLa scuola"]
+    bodies = [{"text": text, "model": "pointer", "lang": "it"} for text in texts]
+    alone = [[s["tokens"] for s in service.parse(**body)["sentences"]] for body in bodies]
+    segment = segmenter.segment
+    monkeypatch.setattr(segmenter, "segment", lambda *given: passes.append(given) or segment(*given))
+    dispatcher._threads[0].submit(is_held.wait, 60)
+    with ThreadPoolExecutor(5) as clients:
+        refusal = clients.submit(service.refusal, 422, text="Piove.", lang="xx", model="pointer")
+        answers = [clients.submit(service.parse, **body) for body in bodies]
+        wait_for(lambda: len(dispatcher._small._waiting) == 5)
+        is_held.set()
+    assert "unknown language" in refusal.result()
+    assert [[s["tokens"] for s in answer.result()["sentences"]] for answer in answers] == alone
+    assert len(passes) == 1
