@@ -67,7 +67,7 @@ def test_cuda_graphs_compute_what_plain_launches_do_for_each_adapter(llama, tmp_
         for sentence in parser.parse(sentences=[s.forms for s in GOLD], beam_size=4):
             assert_tree(sentence.arcs)
         for method in methods:
-            assert method._decoder._graphs._passes
+            assert method._decoder._graphs._passes and method._decoder._graphs._can_capture
             method._decoder._graphs = None
         for step, found in zip(steps, replayed):
             assert found == pytest.approx(scores(*step), abs=0.05 if dtype == "float16" else 0.4)

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import os
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -16,6 +17,7 @@ from fronda.store.folder import Adapter
 from fronda.text.atoms import is_blank
 from fronda.ud.formats import conllu
 from fronda.ud.sentence import Sentence
+from fronda_trainer import checkpoints
 from fronda_trainer.fit import fit
 from fronda_trainer.output import Output, write_atomically
 from fronda_trainer.run import Run
@@ -26,7 +28,11 @@ _LONGEST = 100  # words. A longer run is seldom one sentence.
 
 def distill(run: Run, texts: Mapping[str, str], output: Output, placement: Placement) -> None:
     """`texts` are by language. Labelling may take half of the run's time, and training has the other half."""
-    assert run.teacher and run.recipe.heads
+    assert run.teacher
+    if not run.recipe.heads:
+        raise InputError("a student is a pointer, and the recipe is not")
+    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+        raise InputError("distill runs in one process; leave torchrun out")
     _check(run.teacher, texts, run.train)
     output.lock()
     minutes = run.max_minutes and run.max_minutes / 2
@@ -59,6 +65,10 @@ def _label(
     folder = work / f"labelled-{digest.hexdigest()[:12]}"
     files = {lang: folder / f"{lang}_text{MODEL_LABELLED}.conllu" for lang in texts}
     if not all(file.exists() for file in files.values()):
+        if checkpoints.latest(work):
+            raise InputError(
+                f"{work} holds a run with other settings or data; repeat its command, or delete it"
+            )
         folder.mkdir(parents=True, exist_ok=True)
         trees = {lang: list[str]() for lang in texts}
         with Parser(teacher.path, base="", placement=placement) as parser:

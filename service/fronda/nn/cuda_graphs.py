@@ -4,6 +4,7 @@ A 4-bit LLaMA launches thousands of small kernels in each pass, and a GPU would 
 Attention stays outside the graphs, since its shapes change with every step.
 """
 
+import logging
 from typing import Any, NamedTuple
 
 import torch
@@ -13,7 +14,9 @@ from fronda.nn.attention import PackedBatch
 from fronda.nn.kv_cache import CacheShape
 from fronda.nn.shapes import ROWS, rounded
 
-MOST_TOKENS = 1024
+logger = logging.getLogger(__name__)
+
+_MOST_TOKENS = 1024
 """In a step that is replayed. A larger one keeps the GPU busy anyway."""
 
 
@@ -32,21 +35,28 @@ class PiecewiseGraphs:
     def __init__(self, body: Any) -> None:
         heads, (_, key_heads, size) = body.config.num_attention_heads, CacheShape.of(body.config)
         self._body, self._passes = body, dict[int, _Pass]()
+        self._can_capture = True
         self._pool, self._stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream(body.device)
-        self._inputs = torch.zeros(2, 1, MOST_TOKENS, dtype=torch.long, device=body.device)
+        self._inputs = torch.zeros(2, 1, _MOST_TOKENS, dtype=torch.long, device=body.device)
         self._vectors, self._attended = (
-            torch.zeros(MOST_TOKENS, count, size, dtype=body.dtype, device=body.device)
+            torch.zeros(_MOST_TOKENS, count, size, dtype=body.dtype, device=body.device)
             for count in (heads + 2 * key_heads, heads)
         )
 
     def run(self, batch: PackedBatch, tokens: list[int], positions: list[int]) -> Tensor:
-        """As `batch.run`. The next call overwrites the result."""
+        """As `batch.run`, which it is left to where there is no graph. The next call overwrites the result."""
         count = rounded(len(tokens), ROWS)
         rows = rounded(count, max(ROWS, 1 << count.bit_length() >> 3))  # four sizes for each doubling
         vectors, attended = self._vectors[:count], self._attended[:count]
         with torch.cuda.device(self._body.device):
+            if rows <= _MOST_TOKENS and rows not in self._passes and self._can_capture:
+                try:
+                    self._passes[rows] = self._capture(rows)
+                except RuntimeError as error:  # as when the memory is short
+                    self._can_capture = False
+                    logger.warning("no more CUDA graphs are captured, so steps are slower: %s", error)
             if rows not in self._passes:
-                self._passes[rows] = self._capture(rows)
+                return batch.run(tokens, positions)
             graphs, attentions, hidden = self._passes[rows]
             self._inputs[:, 0, : len(tokens)] = torch.tensor([tokens, positions])
             for graph, (layer, scale) in zip(graphs, attentions):
@@ -66,6 +76,8 @@ class PiecewiseGraphs:
         torch.cuda.synchronize()
         with torch.cuda.stream(self._stream):
             forward()  # The libraries choose their kernels, which they may not do in a capture.
+            torch.cuda.synchronize()
+            torch.cuda.empty_cache()  # The graphs' pool cannot use what is cached.
             recorder.begin()
             try:
                 hidden = forward()

@@ -35,7 +35,7 @@ class PointerMethod:
     def __init__(self, adapter: Adapter, encoder: Encoder, placement: Placement) -> None:
         manifest = adapter.manifest
         assert manifest.pointer
-        self._encoder, self._shape = encoder, manifest.pointer
+        self._encoder, self._shape, self._dtype = encoder, manifest.pointer, placement.dtype
         self._heads = Heads(manifest, encoder.hidden_size)
         # A tag column with no classes may be stored as a layer with no rows.
         self._heads.load_state_dict({k: w for k, w in load_weights(adapter.path / HEADS).items() if len(w)})
@@ -85,7 +85,7 @@ class PointerMethod:
         for job in jobs:
             by_language[job.language].append(job)
         groups = by_language.values()
-        nodes = self._encoder.encode([job.encoder_input for group in groups for job in group])
+        nodes = self._encoder.encode([job.encoder_input for group in groups for job in group]).to(self._dtype)
         sizes = [[1 + len(job.task.sentence.words) for job in group] for group in groups]
         outputs = dict[int, Output]()
         for (language, group), own, own_sizes in zip(

@@ -49,7 +49,10 @@ class BiLstmEncoder(nn.Module):
         assert adapter.manifest.bilstm
         encoder = cls(adapter.manifest.bilstm)
         encoder.load_state_dict(load_weights(adapter.path / ENCODER))
-        encoder.to(placement.device, placement.dtype).eval().wire_reset()
+        dtype = (
+            placement.dtype if placement.device.type == "cpu" else torch.float32
+        )  # cuDNN's lacks bfloat16.
+        encoder.to(placement.device, dtype).eval().wire_reset()
         if onednn_linear.works(placement):
             onednn_linear.speed_up(encoder.words)
         return encoder
@@ -87,8 +90,10 @@ class BiLstmEncoder(nn.Module):
         )
         hidden = table.index_select(0, index).view(*shape, -1)
         reset = (index == 0).view(*shape, 1).to(hidden.dtype) * _RESET
-        for layer in self.layers:
-            hidden = hidden + layer(torch.cat([self.dropout(hidden), reset], 2))[0]
+        with torch.autocast("cuda", enabled=False):  # It would take float16, whichever type was asked for.
+            for layer in self.layers:
+                inputs = torch.cat([self.dropout(hidden), reset], 2)
+                hidden = hidden + layer(inputs.float() if inputs.is_cuda else inputs)[0]
         return hidden.flatten(0, 1).index_select(0, torch.from_numpy(cells).to(vectors.device))
 
 

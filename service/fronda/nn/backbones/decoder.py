@@ -51,9 +51,7 @@ class TransformerDecoder:
     ) -> Tensor:
         self._model.activate()
         batch = PackedBatch(views, self._body, cache, slots)
-        if self._graphs and len(tokens) <= cuda_graphs.MOST_TOKENS:
-            return self._graphs.run(batch, tokens, positions)
-        return batch.run(tokens, positions)
+        return self._graphs.run(batch, tokens, positions) if self._graphs else batch.run(tokens, positions)
 
 
 @torch.no_grad()
