@@ -71,18 +71,27 @@ def _narrow(scores: np.ndarray, trees: _Class) -> np.ndarray:
 
 
 def _best(scores: np.ndarray) -> np.ndarray:
-    """The best tree with one root. Most often, that is simply the best tree."""
-    heads = chu_liu_edmonds(scores)
-    if np.count_nonzero(heads) == len(heads) - 1:
-        return heads
-    return chu_liu_edmonds(scores - np.eye(1, scores.shape[1]) * _ROOT_PENALTY)
+    """The best tree with one root. A penalty on the root's arcs leaves the order of such trees as it is.
+
+    It grows until the best of all trees has one root, since the search takes longer the larger it is.
+    """
+    penalty, is_root = _least_penalty(scores) * 1.001, np.eye(1, scores.shape[1])
+    while True:
+        heads = chu_liu_edmonds(scores - is_root * penalty)
+        if np.count_nonzero(heads) == len(heads) - 1 or penalty == _ROOT_PENALTY:
+            return heads
+        penalty = 2 * penalty + 2 if penalty < 20 else _ROOT_PENALTY
+
+
+def _least_penalty(scores: np.ndarray) -> float:
+    """The penalty on the root's arcs that leaves one word that wants to be the root."""
+    preferences = np.sort(scores[:, 0] - scores[:, 1:].max(axis=1))
+    return min(max(float(preferences[-2:][0]), 0), -LOWEST)
 
 
 def _bounds(scores: np.ndarray, heads: np.ndarray) -> np.ndarray:
     """For each word, the most that a tree can score which first leaves `heads` there."""
-    # Every tree has one root arc, so a penalty on those changes no order. This one leaves one word that wants it.
-    preferences = np.sort(scores[:, 0] - scores[:, 1:].max(axis=1))
-    penalty = preferences[-2:][0].clip(0, -LOWEST)
+    penalty = _least_penalty(scores)
     scores[:, 0] -= penalty
     words, most = np.arange(len(scores)), scores.max(axis=1)
     losses = most[:, None] - scores
