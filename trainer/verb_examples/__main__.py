@@ -1,7 +1,7 @@
 """Examples of the verb forms that treebanks lack: `python trainer/verb_examples OUT FOLLOWED.conllu OTHER.conllu...`.
 
 Short verb phrases of the treebanks are put into other persons, tenses and moods, and adjectives into the superlative.
-The sentences and their trees are made by rule, and count as model-labelled.
+English auxiliaries are contracted. The sentences and their trees are made by rule, and count as model-labelled.
 """
 
 import random
@@ -10,9 +10,11 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 from conjugation import PRESENT, SUBJUNCTIVE, Conjugator, Tense
+from contractions import contracted
 
 from fronda.ud.formats import conllu
 from fronda.ud.sentence import Sentence
@@ -130,9 +132,12 @@ class Examples:
         lemma, person = self._rng.choice(self._verbs), self._rng.choice([1, 1, 1, 4])
         like = {"es": 2, "fr": 0, "it": 2 if lemma.endswith("are") else 1}[self._lang] if person == 1 else 4
         form = self._conjugator.form(lemma, PRESENT, like)
+        first_person = self._conjugator.form(lemma, PRESENT, 0) or ""
         if self._lang == "es" and person == 4:
             form = form and lemma[:-1] + "d"
-        if re.fullmatch(_NO_IMPERATIVE[self._lang], lemma):
+        if self._lang == "es" and person == 1 and re.fullmatch("[a-z]{2}[nl]go", first_person):
+            form = first_person.removesuffix("go")  # Such a verb commands with its bare stem.
+        elif re.fullmatch(_NO_IMPERATIVE[self._lang], lemma):
             return None
         verb = self._verb(lemma, form, ("Imp", None if self._lang == "es" else "Pres"), person)
         if verb and self._rng.random() < 0.2 and (self._lang == "fr" or (self._lang, person) == ("it", 4)):
@@ -246,5 +251,11 @@ def _elided(node: Node, before: Node) -> Node:
 
 
 if __name__ == "__main__":
-    made = Examples([Treebank.read(Path(name)) for name in sys.argv[2:]]).make()
-    Path(sys.argv[1]).write_text(conllu.write(next(made) for _ in range(SENTENCES)), "utf-8")
+    given = [Treebank.read(Path(name)) for name in sys.argv[2:]]
+    is_english = given[0].lang == "en"
+    made = (
+        contracted(s for treebank in given for s in treebank.sentences)
+        if is_english
+        else Examples(given).make()
+    )
+    Path(sys.argv[1]).write_text(conllu.write(islice(made, SENTENCES)), "utf-8")

@@ -24,6 +24,7 @@ _IS_WORD = 7.0
 
 _LEAST = -20.0  # log-probability of a rule
 _ENOUGH_USES = 3  # uses of a form with one lemma, after which nothing else is considered
+_MOST_SLIPS = 5  # uses of a wrong lemma for one form
 _CHECKED = 4  # candidates that are looked up in the dictionary
 _USUAL_ENDING, _COVERED, _MOST_ENDINGS, _ENOUGH_VERBS = 0.02, 0.9, 4, 300
 _INFLECTED = ("VERB", "AUX", "NOUN", "ADJ")
@@ -127,7 +128,9 @@ class Lemmatizer:
         form, constraints = normalize_word(typed), self._data.constraints
         seen = self._data.lemmas.get(key(form, None if upos == NO_UPOS else upos), {})
         uses = sum(seen.values())
-        bonuses = {lemma: _IN_LEXICON for lemma, count in seen.items() if count > 0.05 * uses}
+        bonuses = {
+            lemma: _IN_LEXICON for lemma, count in seen.items() if count > min(0.05 * uses, _MOST_SLIPS)
+        }
         proposed = self._proposed(form, upos) if uses < _ENOUGH_USES else None
         is_open = uses < _ENOUGH_USES and (proposed or form) not in bonuses
         is_open |= not any(self._fits(lemma, upos) for lemma in bonuses) and uses < 3 * _ENOUGH_USES
