@@ -17,6 +17,6 @@ fit() {
 fit pointer-small --train "$data"/train/it_* "$data"/train/en_* "$data"/train/fr_* "$data"/train/es_* \
   --dev "$data"/dev/* --out $out/pointer-multi --max-minutes 62
 fit bracket-small --train "$data"/train/it_* --dev "$data"/dev/it_* --out "$work/bracket-it" --max-minutes 90
-python trainer/label_isdt.py "$data"/unlabelled/it_isdt_train.words.txt "$work/it_isdt_model_labelled.conllu"
+python trainer/label_isdt.py pointer-multi "$data"/unlabelled/it_isdt_train.words.txt "$work/it_isdt_model_labelled.conllu"
 fit trainer/bracket-it-more.toml --from "$work/bracket-it" --train "$data"/train/it_* "$work/it_isdt_model_labelled.conllu" \
   --dev "$data"/dev/it_* --out $out/bracket-it --max-minutes 104
