@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fronda.engine.method import Method
 from fronda.errors import InputError, ModelError
-from fronda.methods.pointer.lemmas import common_words
+from fronda.methods.pointer.lemma_candidates import common_words
 from fronda.methods.registry import METHODS, load_methods
 from fronda.nn.cpu.malloc import reuse_freed_memory
 from fronda.nn.device import Placement

@@ -53,3 +53,10 @@ def test_a_name_keeps_its_capital_and_odd_forms_stay_as_typed():
     assert lemma("María", "PROPN", ["lower\t\t"], {"María\tPROPN": {"maría": 9}}) == "María"
     assert lemma("«", "PUNCT", [], {'"\tPUNCT': {'"': 9}}) == "«"
     assert lemma("A" * 50, "X", ["lower\t\t"]) == "A" * 50
+
+
+def test_a_verbs_lemma_is_an_infinitive_unless_the_treebank_has_another_and_there_is_no_real_one():
+    rules = ["lower\t\t", "lower\t\tr", "lower\t\ter"]
+    assert lemma("saluda", "VERB", rules, {"saluda\tVERB": {"saluda": 4}}, "es") == "saludar"
+    assert lemma("voici", "VERB", rules, {"voici\tVERB": {"voici": 1}}, "fr") == "voici"
+    assert lemma("blorfa", "VERB", rules[:2], dictionary="es") == "blorfar"

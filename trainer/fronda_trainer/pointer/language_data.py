@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from fronda.methods.pointer import lemmas
+from fronda.methods.pointer import lemma_candidates
 from fronda.methods.pointer.dictionary import dictionary_name, load_dictionary
 from fronda.methods.pointer.tags import FEATS
 from fronda.store.language import LanguageData
@@ -42,7 +42,7 @@ def _lemmas(treebanks: Iterable[Treebank]) -> dict[str, dict[str, int]]:
     votes = defaultdict[str, Counter[str]](Counter)
     for word in (word for treebank in treebanks for word in treebank.all_words()):
         if word.lemma and len(word.form) <= MAX_LENGTH:
-            votes[lemmas.key(word.form, word.upos)][normalize_word(word.lemma)] += 1
+            votes[lemma_candidates.key(word.form, word.upos)][normalize_word(word.lemma)] += 1
     return {key: dict(counts.most_common()) for key, counts in sorted(votes.items())}
 
 
