@@ -22,7 +22,7 @@ from fronda.ud.formats import json
 from fronda.ud.sentence import Sentence
 
 if TYPE_CHECKING:
-    from fronda.pipeline.pipeline import Submission
+    from fronda.pipeline.admitted import Admitted
 
 router = APIRouter(include_in_schema=False)
 
@@ -41,7 +41,7 @@ async def view(http: fastapi.Request, dispatcher: Dispatch) -> Response:
     """`/parse` for the page alone: one parse, with every tree in every format."""
     body = await http.body()
 
-    def submit(cancelled: threading.Event) -> "Submission":
+    def admit(cancelled: threading.Event) -> "Admitted":
         request = Request.read(body)
         if len(body) * request.n_best > _MAX_BYTES:
             raise RequestTooLarge(
@@ -51,7 +51,7 @@ async def view(http: fastapi.Request, dispatcher: Dispatch) -> Response:
         return dispatcher.pipeline.admit(request, limited=True, cancelled=cancelled)
 
     return Response(
-        await dispatcher.answer(http, len(body) * 10, submit, _views), media_type="application/json"
+        await dispatcher.answer(http, len(body) * 10, admit, _views), media_type="application/json"
     )
 
 
