@@ -64,7 +64,8 @@ class Dispatcher:
             answer = submission.result()
             state["parse_ms"] = round(1000 * (time.perf_counter() - queued))
             state["words"] = sum(len(sentence.words) for sentence in answer.sentences)
-            if size < _SIZES[0] and state["words"] < _FEW_WORDS:
+            trees = max((1 + len(sentence.alternatives) for sentence in answer.sentences), default=1)
+            if size < _SIZES[0] and state["words"] * trees < _FEW_WORDS:
                 return write(answer)
             return await _while_connected(disconnect, threads.submit(write, answer))
         finally:

@@ -16,6 +16,7 @@ from fronda.nn.shapes import ROWS, rounded
 
 logger = logging.getLogger(__name__)
 
+_TOLERANCE = 0.05  # of the relative error. Another number of rows rounds differently.
 _MOST_TOKENS = 1024
 """In a step that is replayed. A larger one keeps the GPU busy anyway."""
 
@@ -30,7 +31,7 @@ class _Pass(NamedTuple):
 
 
 class PiecewiseGraphs:
-    """Runs packed batches on a GPU. Each size of step is captured when it first comes."""
+    """Runs steps on a GPU. Each size of step is captured when it first comes, and checked against a plain pass."""
 
     def __init__(self, body: Any) -> None:
         heads, (_, key_heads, size) = body.config.num_attention_heads, CacheShape.of(body.config)
@@ -47,23 +48,36 @@ class PiecewiseGraphs:
         """As `batch.run`, which it is left to where there is no graph. The next call overwrites the result."""
         count = rounded(len(tokens), ROWS)
         rows = rounded(count, max(ROWS, 1 << count.bit_length() >> 3))  # four sizes for each doubling
-        vectors, attended = self._vectors[:count], self._attended[:count]
         with torch.cuda.device(self._body.device):
-            if rows <= _MOST_TOKENS and rows not in self._passes and self._can_capture:
-                try:
-                    self._passes[rows] = self._capture(rows)
-                except RuntimeError as error:  # as when the memory is short
-                    self._can_capture = False
-                    logger.warning("no more CUDA graphs are captured, so steps are slower: %s", error)
-            if rows not in self._passes:
+            if rows in self._passes:
+                return self._replay(self._passes[rows], batch, tokens, positions)
+            if rows > _MOST_TOKENS or not self._can_capture:
                 return batch.run(tokens, positions)
-            graphs, attentions, hidden = self._passes[rows]
-            self._inputs[:, 0, : len(tokens)] = torch.tensor([tokens, positions])
-            for graph, (layer, scale) in zip(graphs, attentions):
-                graph.replay()
-                attended.copy_(batch.attend(layer, vectors, scale))
-            graphs[-1].replay()
-        return hidden[: len(tokens)]
+            try:
+                found = self._replay(captured := self._capture(rows), batch, tokens, positions).float()
+            except RuntimeError as error:  # as when the memory is short
+                self._give_up(str(error))
+                return batch.run(tokens, positions)
+            expected = batch.run(tokens, positions)  # It comes last, so the cache has its keys and values.
+        if (found - expected).norm() <= _TOLERANCE * expected.float().norm():
+            self._passes[rows] = captured
+        else:
+            self._give_up("a graph computes something else than the model")
+        return expected
+
+    def _give_up(self, cause: str) -> None:
+        self._can_capture = False
+        logger.warning("no more CUDA graphs are captured, so steps are slower: %s", cause)
+
+    def _replay(self, captured: _Pass, batch: PackedBatch, tokens: list[int], positions: list[int]) -> Tensor:
+        count = rounded(len(tokens), ROWS)
+        vectors, attended = self._vectors[:count], self._attended[:count]
+        self._inputs[:, 0, : len(tokens)] = torch.tensor([tokens, positions])
+        for graph, (layer, scale) in zip(captured.graphs, captured.attentions):
+            graph.replay()
+            attended.copy_(batch.attend(layer, vectors, scale))
+        captured.graphs[-1].replay()
+        return captured.hidden[: len(tokens)]
 
     def _capture(self, rows: int) -> _Pass:
         ids, positions = self._inputs[..., :rows]

@@ -8,7 +8,7 @@ from fronda.errors import InputError
 from fronda.text.detection import ITEM_CONTEXT
 
 CHUNK_CHARACTERS = 4000
-_QUICK_SECONDS = 1.0
+_QUICK_SECONDS, _SLOW_SECONDS = 1, 15
 
 
 @dataclass
@@ -21,6 +21,8 @@ class ChunkSize:
     def observe(self, seconds: float) -> None:
         if seconds < _QUICK_SECONDS:
             self.characters = min(2 * self.characters, self.most)
+        elif seconds > _SLOW_SECONDS:
+            self.characters = max(self.characters // 2, CHUNK_CHARACTERS)
 
 
 class Pause:
